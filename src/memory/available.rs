@@ -36,7 +36,9 @@ pub(crate) fn get_available_bytes() -> u64 {
     let container = super::cgroup::get_available_bytes();
     let address_space = get_address_space_limit()
         .map(|limit| limit.saturating_sub(process.virtual_memory() + ALLOCATOR_RESERVE_BYTES));
-    [container, address_space].into_iter().flatten().fold(system.available_memory(), u64::min)
+    // On macOS, `available_memory` would count the active pages of other processes.
+    let unused_bytes = system.total_memory().saturating_sub(system.used_memory());
+    [container, address_space].into_iter().flatten().fold(unused_bytes, u64::min)
 }
 
 fn get_address_space_limit() -> Option<u64> {
