@@ -55,7 +55,11 @@ fn reserve_entries(counter: u32, count: u32, local_index: u32) -> vec3u {
     return vec3u(offset, workgroupUniformLoad(&reservation));
 }
 
+// The first call of each kernel that reserves entries, so it also initializes their count.
 fn load_parent_count(local_index: u32) -> u32 {
+    if local_index == 0u {
+        atomicStore(&reserved_count, 0u);
+    }
     let count = load_counter(params.depth, local_index);
     if local_index == 0u && count > params.node_capacity {
         atomicMax(&counters[MAX_NODE_COUNT], count);

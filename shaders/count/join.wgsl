@@ -135,6 +135,14 @@ fn run_probes(probe_count: u32, local_index: u32) -> vec2u {
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn join_halves(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local_index: u32) {
     let item = items[params.first_item + group.x];
+    if local_index < 8u * FIELD_BITS {
+        atomicStore(&occupied_masks[local_index], 0u);
+    }
+    if local_index == 0u {
+        atomicStore(&probe_balance, 0u);
+        atomicStore(&item_solutions, 0u);
+    }
+    workgroupBarrier();
     transpose_block(item, local_index);
     let probe_count = list_probes(item, local_index);
     build_tables(item.list_and_len % 256u, local_index);

@@ -1,6 +1,8 @@
 // Scattered atomic updates, which `src/gpu/probe.rs` times.
 
 struct Params {
+    first_workgroup: u32,
+    seed: u32,
     index_mask: u32,
 }
 
@@ -9,6 +11,6 @@ var<immediate> params: Params;
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn update_scattered(@builtin(global_invocation_id) id: vec3u) {
-    accumulate(0u, u32(atomicAdd(&table[mix(id.x) & params.index_mask], 1u) == EMPTY));
+    accumulate(0u, u32(atomicAdd(&table[hash(params.seed, get_invocation(id)) & params.index_mask], 1u) == EMPTY));
     report_completion(id.x % WORKGROUP_SIZE);
 }

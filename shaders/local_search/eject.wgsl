@@ -27,6 +27,7 @@ const EVALUATED_CHAINS = 1u;
 const FINISHED_CHAINS = 2u;
 
 struct Params {
+    first_workgroup: u32,
     n: u32,
     segment_first_row: u32,
     segment_row_count: u32,
@@ -116,11 +117,12 @@ fn is_in_segment(row: u32) -> bool {
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn sample_swaps(@builtin(global_invocation_id) id: vec3u) {
-    let chain_index = id.x / params.sample_count;
-    if load_chain(chain_index).row != EMPTY && id.x % params.sample_count != 0u {
-        let row = sample_swap_row(chain_index, id.x % params.sample_count);
+    let candidate = get_invocation(id);
+    let chain_index = candidate / params.sample_count;
+    if load_chain(chain_index).row != EMPTY && candidate % params.sample_count != 0u {
+        let row = sample_swap_row(chain_index, candidate % params.sample_count);
         if is_in_segment(row) {
-            candidates[id.x].ejected_col = board[row - params.segment_first_row];
+            candidates[candidate].ejected_col = board[row - params.segment_first_row];
         }
     }
     report_completion(id.x % WORKGROUP_SIZE);
@@ -158,8 +160,9 @@ fn rank_candidate(chain: Square, ejected: Square, sample_index: u32, blocked: u3
 // Runs for each segment of the lines in order, and ranks the candidates in the last one.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn evaluate_candidates(@builtin(global_invocation_id) id: vec3u) {
-    let chain_index = id.x / params.sample_count;
-    let sample_index = id.x % params.sample_count;
+    let candidate = get_invocation(id);
+    let chain_index = candidate / params.sample_count;
+    let sample_index = candidate % params.sample_count;
     let chain = load_chain(chain_index);
     if chain.row != EMPTY {
         let ejected = load_ejected(chain, chain_index, sample_index);
@@ -167,11 +170,11 @@ fn evaluate_candidates(@builtin(global_invocation_id) id: vec3u) {
             var blocked = select(0u, ROW_BLOCKED, is_blocked(Square(chain.row, ejected.col)))
                 | select(0u, COL_BLOCKED, is_blocked(Square(ejected.row, chain.col)));
             if params.first_residue > 0u {
-                blocked |= candidates[id.x].blocked;
+                blocked |= candidates[candidate].blocked;
             }
             let rank = rank_candidate(chain, ejected, sample_index, blocked);
             if params.first_residue + params.segment_residues < (1u << params.residue_bits) {
-                candidates[id.x].blocked = blocked;
+                candidates[candidate].blocked = blocked;
             } else if rank != 0u {
                 atomicMax(&states[chain_index].score, (rank << 24u) | (MAX_INDEX - sample_index));
             }
@@ -229,16 +232,17 @@ fn get_reservation(chain_index: u32) -> u32 {
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn reserve_slots(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < params.chain_count {
-        let chain = load_chain(id.x);
-        let score = atomicExchange(&states[id.x].score, 0u);
-        states[id.x].rank = score >> 24u;
+    let chain_index = get_invocation(id);
+    if chain_index < params.chain_count {
+        let chain = load_chain(chain_index);
+        let score = atomicExchange(&states[chain_index].score, 0u);
+        states[chain_index].rank = score >> 24u;
         if score != 0u {
-            states[id.x].chain = chain;
-            states[id.x].ejected = load_ejected(chain, id.x, MAX_INDEX - (score & MAX_INDEX));
-            var slots = get_slots(id.x);
+            states[chain_index].chain = chain;
+            states[chain_index].ejected = load_ejected(chain, chain_index, MAX_INDEX - (score & MAX_INDEX));
+            var slots = get_slots(chain_index);
             for (var index = 0u; index < 5u; index++) {
-                atomicMax(&table[slots[index]], get_reservation(id.x));
+                atomicMax(&table[slots[index]], get_reservation(chain_index));
             }
         }
         accumulate(EVALUATED_CHAINS, u32(chain.row != EMPTY));
@@ -249,19 +253,20 @@ fn reserve_slots(@builtin(global_invocation_id) id: vec3u) {
 // Advances each chain that holds all its slots, and cancels the moves of the others.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn check_reservations(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < params.chain_count && states[id.x].rank != 0u {
-        var slots = get_slots(id.x);
+    let chain_index = get_invocation(id);
+    if chain_index < params.chain_count && states[chain_index].rank != 0u {
+        var slots = get_slots(chain_index);
         var holds_all = true;
         for (var index = 0u; index < 5u; index++) {
-            holds_all &= atomicLoad(&table[slots[index]]) == get_reservation(id.x);
+            holds_all &= atomicLoad(&table[slots[index]]) == get_reservation(chain_index);
         }
         if holds_all {
-            let chain = build_move(id.x).chain;
-            lists[params.rows_offset + id.x] = chain.row;
-            lists[get_col_offset(id.x)] = chain.col;
+            let chain = build_move(chain_index).chain;
+            lists[params.rows_offset + chain_index] = chain.row;
+            lists[get_col_offset(chain_index)] = chain.col;
             accumulate(FINISHED_CHAINS, u32(chain.row == EMPTY));
         } else {
-            states[id.x].rank = 0u;
+            states[chain_index].rank = 0u;
         }
     }
     report_completion(id.x % WORKGROUP_SIZE);
@@ -287,8 +292,9 @@ fn toggle_square(square: Square, new_col: u32) {
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn commit_moves(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < params.chain_count && states[id.x].rank != 0u {
-        let chosen = build_move(id.x);
+    let chain_index = get_invocation(id);
+    if chain_index < params.chain_count && states[chain_index].rank != 0u {
+        let chosen = build_move(chain_index);
         toggle_square(chosen.ejected, EMPTY);
         toggle_square(chosen.inserted[0], chosen.inserted[0].col);
         toggle_square(chosen.inserted[1], chosen.inserted[1].col);

@@ -23,6 +23,7 @@ const TILE_WORDS = 351u;
 const ASSIGNED_ROWS = 0u;
 
 struct Params {
+    first_workgroup: u32,
     n: u32,
     segment_first_row: u32,
     first_row: u32,
@@ -79,7 +80,7 @@ fn describe_tile(tile_index: u32) -> Tile {
             && all(residue_indices < vec3u(params.segment_residues)),
         tile_index % TILES_PER_WORKGROUP * TILE_WORDS,
         col_residue,
-        residue_indices * vec3u(vec2u(get_residue_words(DIAG)), get_residue_words(COL)),
+        residue_indices * vec3u(vec2u(get_residue_words32(DIAG)), get_residue_words32(COL)),
         first_batch_index,
         ((params.row_count - first_batch_index - 1u) >> params.residue_bits) + 1u,
         diag.y,
@@ -98,7 +99,7 @@ fn get_row(tile: Tile, row_index: u32) -> u32 {
 }
 
 fn load_tile(tile: Tile, lane: u32) {
-    for (var word = lane; word < get_residue_words(DIAG); word += INVOCATIONS_PER_TILE) {
+    for (var word = lane; word < get_residue_words32(DIAG); word += INVOCATIONS_PER_TILE) {
         tile_words[tile.base + DIAG_OFFSET + word] = diags[tile.first_words.x + word];
         tile_words[tile.base + ANTI_OFFSET + word] = antis[tile.first_words.y + word];
     }
@@ -106,7 +107,7 @@ fn load_tile(tile: Tile, lane: u32) {
     let col_count = ((params.n - 1u - tile.col_residue) >> params.residue_bits) + 1u;
     for (var word = lane; word < FREE_COUNT_OFFSET - COL_OFFSET; word += INVOCATIONS_PER_TILE) {
         var occupied = ~get_mask_below(col_count, 32u * word);
-        if word < get_residue_words(COL) {
+        if word < get_residue_words32(COL) {
             occupied |= cols[tile.first_words.z + word];
         }
         tile_words[tile.base + COL_OFFSET + word] = occupied;
@@ -121,15 +122,15 @@ fn load_tile(tile: Tile, lane: u32) {
 }
 
 fn store_tile(tile: Tile, lane: u32) {
-    for (var word = lane; word < get_residue_words(COL); word += INVOCATIONS_PER_TILE) {
+    for (var word = lane; word < get_residue_words32(COL); word += INVOCATIONS_PER_TILE) {
         cols[tile.first_words.z + word] = tile_words[tile.base + COL_OFFSET + word];
     }
     var word = lane;
-    for (; word < get_residue_words(DIAG); word += INVOCATIONS_PER_TILE) {
+    for (; word < get_residue_words32(DIAG); word += INVOCATIONS_PER_TILE) {
         diags[tile.first_words.x + word] = tile_words[tile.base + DIAG_OFFSET + word];
         antis[tile.first_words.y + word] = tile_words[tile.base + ANTI_OFFSET + word];
     }
-    assert_loop_completed(word >= get_residue_words(DIAG));
+    assert_loop_completed(word >= get_residue_words32(DIAG));
 }
 
 // The 32 bits that start at `bit` of the array at `offset`.
@@ -207,7 +208,7 @@ fn fill_tile(tile: Tile) {
 
 @compute @workgroup_size(GREEDY_WORKGROUP_SIZE)
 fn assign_greedy(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local_index: u32) {
-    let tile = describe_tile(group.x * TILES_PER_WORKGROUP + local_index % TILES_PER_WORKGROUP);
+    let tile = describe_tile((params.first_workgroup + group.x) * TILES_PER_WORKGROUP + local_index % TILES_PER_WORKGROUP);
     let lane = local_index / TILES_PER_WORKGROUP;
     if tile.is_active {
         load_tile(tile, lane);

@@ -9,15 +9,10 @@ const BLOCK_WORDS = 128u;
 const MEMBER_COUNT = 0u;
 
 struct Params {
-    n: u32,
-    residue_bits: u32,
-    segment_residues: u32,
-    first_residue: u32,
+    first_workgroup: u32,
     // The indices that `bits` covers.
     first_index: u32,
     index_count: u32,
-    // The offset of this dispatch's first invocation.
-    first_invocation: u32,
     // The block at position p is `(p * block_multiplier + block_offset) & position_mask`.
     block_multiplier: u32,
     block_offset: u32,
@@ -30,7 +25,7 @@ struct Params {
 }
 
 var<immediate> params: Params;
-// A segment of the board or of the occupied columns, or the lists of the chains.
+// A segment of the board, or the lists of the chains.
 @group(0) @binding(1) var<storage, read_write> values: array<u32>;
 @group(0) @binding(2) var<storage, read_write> bits: array<u32>;
 // For each position, the number of members at earlier positions.
@@ -40,42 +35,35 @@ fn get_word_count() -> u32 {
     return (params.index_count + 31u) / 32u;
 }
 
+var<workgroup> marks: array<atomic<u32>, WORKGROUP_SIZE>;
+
+// Each invocation writes one word. The workgroup reads its values together, so that adjacent
+// invocations read adjacent words.
 fn mark_values(word: u32, is_marked_if_empty: bool) {
-    if word < get_word_count() {
-        var marks = 0u;
-        for (var bit = 0u; bit < min(32u, params.index_count - 32u * word); bit++) {
-            marks |= u32((values[params.source_offset + 32u * word + bit] == EMPTY) == is_marked_if_empty) << bit;
+    let local_index = word % WORKGROUP_SIZE;
+    atomicStore(&marks[local_index], 0u);
+    workgroupBarrier();
+    for (var offset = local_index; offset < 32u * WORKGROUP_SIZE; offset += WORKGROUP_SIZE) {
+        let index = 32u * (word - local_index) + offset;
+        if index < params.index_count && (values[params.source_offset + index] == EMPTY) == is_marked_if_empty {
+            atomicOr(&marks[offset / 32u], 1u << (offset % 32u));
         }
-        bits[word] = marks;
+    }
+    workgroupBarrier();
+    if word < get_word_count() {
+        bits[word] = atomicLoad(&marks[local_index]);
     }
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn mark_unassigned_rows(@builtin(global_invocation_id) id: vec3u) {
-    mark_values(params.first_invocation + id.x, true);
+    mark_values(get_invocation(id), true);
     report_completion(id.x % WORKGROUP_SIZE);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn mark_active_chains(@builtin(global_invocation_id) id: vec3u) {
-    mark_values(params.first_invocation + id.x, false);
-    report_completion(id.x % WORKGROUP_SIZE);
-}
-
-// Adds the free columns of one segment of residues to `bits`.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn mark_free_cols(@builtin(global_invocation_id) id: vec3u) {
-    let word = params.first_invocation + id.x;
-    if word < get_word_count() {
-        var marks = 0u;
-        for (var bit = 0u; bit < min(32u, params.index_count - 32u * word); bit++) {
-            let line = locate_line(COL, Square(0u, params.first_index + 32u * word + bit), params.first_residue);
-            if line.mask != 0u {
-                marks |= u32((values[line.word_index] & line.mask) == 0u) << bit;
-            }
-        }
-        bits[word] |= marks;
-    }
+    mark_values(get_invocation(id), false);
     report_completion(id.x % WORKGROUP_SIZE);
 }
 
@@ -88,14 +76,15 @@ fn get_block_words(position: u32) -> vec2u {
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn count_blocks(@builtin(global_invocation_id) id: vec3u) {
-    let words = get_block_words(id.x);
+    let position = get_invocation(id);
+    let words = get_block_words(position);
     // The first segment also zeroes the positions of the others.
-    if id.x <= params.position_mask && (words.x < words.y || params.first_index == 0u) {
+    if position <= params.position_mask && (words.x < words.y || params.first_index == 0u) {
         var count = 0u;
         for (var word = words.x; word < words.y; word++) {
             count += countOneBits(bits[word]);
         }
-        ranks[id.x] = count;
+        ranks[position] = count;
     }
     report_completion(id.x % WORKGROUP_SIZE);
 }
@@ -145,10 +134,11 @@ fn select_member(rank: u32) -> u32 {
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn select_indices(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < params.rank_count {
-        let index = select_member(params.first_rank + id.x);
+    let offset = get_invocation(id);
+    if offset < params.rank_count {
+        let index = select_member(params.first_rank + offset);
         if index != EMPTY {
-            values[params.target_offset + id.x] = index;
+            values[params.target_offset + offset] = index;
         }
     }
     report_completion(id.x % WORKGROUP_SIZE);
@@ -156,8 +146,9 @@ fn select_indices(@builtin(global_invocation_id) id: vec3u) {
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn select_values(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < params.rank_count {
-        values[params.target_offset + id.x] = values[params.source_offset + select_member(id.x)];
+    let offset = get_invocation(id);
+    if offset < params.rank_count {
+        values[params.target_offset + offset] = values[params.source_offset + select_member(offset)];
     }
     report_completion(id.x % WORKGROUP_SIZE);
 }

@@ -5,6 +5,9 @@
 // `claim_lines` the others race for their bits. The few that lose enter an ordered hash table
 // (Amble and Knuth, 1974), from which `resolve_ties` lets the first of them replace the winner if
 // it comes earlier. A flagged row is rejected.
+//
+// A load precedes each atomic update of a line or slot. Updates of one address are serialized, and
+// all queens of an identity or one-column board share a line.
 
 // Accumulators.
 const UNASSIGNED_ROWS = 0u;
@@ -14,6 +17,7 @@ const SHARED_LINES = 1u;
 const MAX_PROBES = 1024u;
 
 struct Params {
+    first_workgroup: u32,
     n: u32,
     segment_first_row: u32,
     first_row: u32,
@@ -48,13 +52,27 @@ fn shares_line(a: Square, b: Square) -> bool {
     return all(split_line_index(params.kind, params.n, a, 1u) == split_line_index(params.kind, params.n, b, 1u));
 }
 
+fn is_first_slot_used(slot: u32) -> bool {
+    return ((atomicLoad(&slot_filter[slot / 32u]) >> (slot % 32u)) & 1u) != 0u;
+}
+
+// Sets a line, and returns whether it was set already.
+fn set_line(bit: LineBit) -> bool {
+    return (atomicLoad(&lines[bit.word_index]) & bit.mask) != 0u || (atomicOr(&lines[bit.word_index], bit.mask) & bit.mask) != 0u;
+}
+
 fn insert_into_table(batch_index: u32) {
     var entry = params.row_count - batch_index;
     var queen = load_queen(batch_index);
     var slot = get_first_slot(queen);
-    atomicOr(&slot_filter[slot / 32u], 1u << (slot % 32u));
+    if !is_first_slot_used(slot) {
+        atomicOr(&slot_filter[slot / 32u], 1u << (slot % 32u));
+    }
     for (var probe = 0u; probe < MAX_PROBES; probe++) {
-        let found = atomicMax(&table[slot], entry);
+        var found = atomicLoad(&table[slot]);
+        if found < entry {
+            found = atomicMax(&table[slot], entry);
+        }
         let other = load_queen(params.row_count - found);
         if found == 0u || shares_line(other, queen) {
             return;
@@ -69,9 +87,9 @@ fn insert_into_table(batch_index: u32) {
 }
 
 // The first row in the table that shares the line of `queen`, or EMPTY.
-fn find_first_rival(queen: Square) -> u32 {
+fn find_first_attacker(queen: Square) -> u32 {
     var slot = get_first_slot(queen);
-    if ((atomicLoad(&slot_filter[slot / 32u]) >> (slot % 32u)) & 1u) == 0u {
+    if !is_first_slot_used(slot) {
         return EMPTY;
     }
     for (var probe = 0u; probe < MAX_PROBES; probe++) {
@@ -92,7 +110,7 @@ fn find_first_rival(queen: Square) -> u32 {
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn test_lines(@builtin(global_invocation_id) id: vec3u) {
     for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id.x, iteration));
+        let queen = load_queen(get_batch_index(id, iteration));
         let bit = locate_queen(queen);
         if bit.mask != 0u && (atomicLoad(&lines[bit.word_index]) & bit.mask) != 0u {
             set_flag(queen.row);
@@ -105,10 +123,10 @@ fn test_lines(@builtin(global_invocation_id) id: vec3u) {
 fn claim_lines(@builtin(global_invocation_id) id: vec3u) {
     var iteration = 0u;
     for (; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let batch_index = get_batch_index(id.x, iteration);
+        let batch_index = get_batch_index(id, iteration);
         let queen = load_queen(batch_index);
         let bit = locate_queen(queen);
-        if bit.mask != 0u && !is_flagged(queen.row) && (atomicOr(&lines[bit.word_index], bit.mask) & bit.mask) != 0u {
+        if bit.mask != 0u && !is_flagged(queen.row) && set_line(bit) {
             set_flag(queen.row);
             insert_into_table(batch_index);
         }
@@ -117,16 +135,16 @@ fn claim_lines(@builtin(global_invocation_id) id: vec3u) {
     report_completion(id.x % WORKGROUP_SIZE);
 }
 
-// A rival that has just been unflagged finds itself in the table, and does nothing.
+// An attacker that has just been unflagged finds itself in the table, and does nothing.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn resolve_ties(@builtin(global_invocation_id) id: vec3u) {
     var iteration = 0u;
     for (; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id.x, iteration));
+        let queen = load_queen(get_batch_index(id, iteration));
         if queen.col != EMPTY && !is_flagged(queen.row) {
-            let rival = find_first_rival(queen);
-            if rival < queen.row {
-                let index = rival - params.segment_first_row;
+            let attacker = find_first_attacker(queen);
+            if attacker < queen.row {
+                let index = attacker - params.segment_first_row;
                 atomicAnd(&row_flags[index / 32u], ~(1u << (index % 32u)));
                 set_flag(queen.row);
             }
@@ -140,7 +158,7 @@ fn resolve_ties(@builtin(global_invocation_id) id: vec3u) {
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn release_lines(@builtin(global_invocation_id) id: vec3u) {
     for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id.x, iteration));
+        let queen = load_queen(get_batch_index(id, iteration));
         let bit = locate_queen(queen);
         if bit.mask != 0u && is_flagged(queen.row) {
             atomicAnd(&lines[bit.word_index], ~bit.mask);
@@ -153,7 +171,7 @@ fn release_lines(@builtin(global_invocation_id) id: vec3u) {
 fn unassign_rows(@builtin(global_invocation_id) id: vec3u) {
     var count = 0u;
     for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id.x, iteration));
+        let queen = load_queen(get_batch_index(id, iteration));
         if queen.col != EMPTY && is_flagged(queen.row) {
             board[queen.row - params.segment_first_row] = EMPTY;
             count++;
@@ -168,9 +186,9 @@ fn unassign_rows(@builtin(global_invocation_id) id: vec3u) {
 fn occupy_lines(@builtin(global_invocation_id) id: vec3u) {
     var count = 0u;
     for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let bit = locate_queen(load_queen(get_batch_index(id.x, iteration)));
+        let bit = locate_queen(load_queen(get_batch_index(id, iteration)));
         if bit.mask != 0u {
-            count += u32((atomicOr(&lines[bit.word_index], bit.mask) & bit.mask) != 0u);
+            count += u32(set_line(bit));
         }
     }
     accumulate(SHARED_LINES, count);

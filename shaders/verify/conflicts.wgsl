@@ -7,6 +7,7 @@ const ATTACKING_PAIRS = 0u;
 const COUNTED_QUEENS = 1u;
 
 struct Params {
+    first_workgroup: u32,
     n: u32,
     segment_first_row: u32,
     first_row: u32,
@@ -27,37 +28,63 @@ fn find_counter(queen: Square) -> u32 {
     return select(EMPTY, line.x, queen.col != EMPTY && line.y == params.line_range);
 }
 
-// Each queen forms a pair with every queen that was counted on its line before it.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn count_queens(@builtin(global_invocation_id) id: vec3u) {
-    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let counter = find_counter(load_queen(get_batch_index(id.x, iteration)));
-        if counter != EMPTY {
-            accumulate(ATTACKING_PAIRS, atomicAdd(&counters[counter], 1u));
-        }
-    }
-    report_completion(id.x % WORKGROUP_SIZE);
+// Updates of one address are serialized, and all queens of an identity or one-column board share a
+// line. So a workgroup counts the lines of its first rows in a direct-mapped cache.
+var<workgroup> cached_counters: array<atomic<u32>, WORKGROUP_SIZE>;
+var<workgroup> cached_counts: array<atomic<u32>, WORKGROUP_SIZE>;
+
+fn get_cache_slot(counter: u32) -> u32 {
+    return (counter * 0x9e3779b9u) / (0xffffffffu / WORKGROUP_SIZE + 1u);
 }
 
-// Sums the counters, so that counters which stay zero cannot pass for a solution. The batch is a
-// range of counters.
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn sum_counters(@builtin(global_invocation_id) id: vec3u) {
-    var sum = 0u;
+fn count_queens(@builtin(global_invocation_id) id: vec3u) {
+    let local_index = id.x % WORKGROUP_SIZE;
+    atomicStore(&cached_counters[local_index], EMPTY);
+    atomicStore(&cached_counts[local_index], 0u);
+    workgroupBarrier();
+    let first_counter = find_counter(load_queen(get_batch_index(id, 0u)));
+    atomicMin(&cached_counters[get_cache_slot(first_counter)], first_counter);
+    workgroupBarrier();
     for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let index = get_batch_index(id.x, iteration);
-        if index < params.row_count {
-            sum += atomicLoad(&counters[params.first_row + index]);
+        let counter = find_counter(load_queen(get_batch_index(id, iteration)));
+        if counter == EMPTY {
+            continue;
+        }
+        if atomicLoad(&cached_counters[get_cache_slot(counter)]) == counter {
+            atomicAdd(&cached_counts[get_cache_slot(counter)], 1u);
+        } else {
+            atomicAdd(&counters[counter], 1u);
         }
     }
-    accumulate(COUNTED_QUEENS, sum);
+    workgroupBarrier();
+    let count = atomicLoad(&cached_counts[local_index]);
+    if count != 0u {
+        atomicAdd(&counters[atomicLoad(&cached_counters[local_index])], count);
+    }
+    report_completion(local_index);
+}
+
+// A line of k queens has k(k - 1)/2 pairs. The queens are summed too, so that counters which stay
+// zero cannot pass for a solution. The batch is a range of counters.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn sum_counters(@builtin(global_invocation_id) id: vec3u) {
+    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
+        let index = get_batch_index(id, iteration);
+        if index < params.row_count {
+            let count = atomicLoad(&counters[params.first_row + index]);
+            let odd_factor = (count - 1u) | 1u;
+            accumulate(COUNTED_QUEENS, count);
+            accumulate_wide(ATTACKING_PAIRS, vec2u(count / 2u * odd_factor, reduce_range(count / 2u, odd_factor)));
+        }
+    }
     report_completion(id.x % WORKGROUP_SIZE);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn flag_attacked_rows(@builtin(global_invocation_id) id: vec3u) {
     for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id.x, iteration));
+        let queen = load_queen(get_batch_index(id, iteration));
         let counter = find_counter(queen);
         if counter != EMPTY && atomicLoad(&counters[counter]) > 1u {
             set_flag(queen.row);

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::memory_budget;
 use crate::error::AdapterError;
 
 /// A GPU, or a driver that imitates one.
@@ -91,13 +92,11 @@ fn enumerate_adapters() -> &'static [(Adapter, wgpu::Adapter)] {
     static ADAPTERS: OnceLock<Vec<(Adapter, wgpu::Adapter)>> = OnceLock::new();
     ARE_DRIVERS_LOADED.store(true, Relaxed);
     ADAPTERS.get_or_init(|| {
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-        // No dispatch is indirect, and this validation compiles two pipelines when a device opens.
-        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
-        let instance = wgpu::Instance::new(descriptor);
-        let handles = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-        let mut found: Vec<_> =
-            handles.into_iter().map(|handle| (describe_adapter(&handle), handle)).collect();
+        let mut found: Vec<_> = [wgpu::Backends::DX12.complement(), wgpu::Backends::DX12]
+            .into_iter()
+            .flat_map(list_handles)
+            .map(|handle| (describe_adapter(&handle), handle))
+            .collect();
 
         let low_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
         found.sort_by_key(|(adapter, _)| {
@@ -108,6 +107,16 @@ fn enumerate_adapters() -> &'static [(Adapter, wgpu::Adapter)] {
         }
         found
     })
+}
+
+fn list_handles(apis: wgpu::Backends) -> Vec<wgpu::Adapter> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    descriptor.backends &= apis;
+    // No dispatch is indirect, and this validation compiles two pipelines when a device opens.
+    descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+    descriptor.memory_budget_thresholds.for_resource_creation =
+        (apis == wgpu::Backends::DX12).then_some(memory_budget::USABLE_PERCENT);
+    pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(apis))
 }
 
 fn describe_adapter(handle: &wgpu::Adapter) -> Adapter {

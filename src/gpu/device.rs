@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use wgpu::BufferUsages;
 
-use super::{Adapter, AdapterKind, Program, Shader};
+use super::{Adapter, AdapterKind, Program, Shader, memory_budget};
 use crate::error::{Error, GpuError, Result};
 use crate::memory;
 use crate::runtime::lock;
@@ -29,6 +29,7 @@ thread_local! {
 
 pub(crate) struct Device {
     pub adapter: Adapter,
+    handle: wgpu::Adapter,
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     /// The largest segment of a [`SegmentedBuffer`](super::SegmentedBuffer).
@@ -76,6 +77,7 @@ impl Device {
         log::debug!("opened {adapter}, {}, {}", adapter.api, adapter.driver);
         Ok(Self {
             adapter: adapter.clone(),
+            handle: handle.clone(),
             device,
             queue,
             max_segment_bytes: adapter.max_binding_bytes.min(max_buffer_bytes),
@@ -85,8 +87,7 @@ impl Device {
         })
     }
 
-    /// The number of items, at about one scattered access each, that one dispatch may process. It
-    /// keeps a dispatch near 0.1 s on a slow adapter of this kind.
+    /// The most rows of a board that are transferred or hashed together.
     pub fn get_batch_len(&self) -> u32 {
         if self.adapter.kind == AdapterKind::Software { 1 << 21 } else { 1 << 24 }
     }
@@ -115,8 +116,25 @@ impl Device {
         Ok(result?.is_ok())
     }
 
-    /// Runs `create`, which creates buffers of `needed_bytes` in total, and fails if they do not fit.
+    /// Runs `create`, which creates storage buffers of `needed_bytes` in total, and fails if they do
+    /// not fit.
     pub fn allocate<T>(&self, needed_bytes: u64, create: impl FnOnce() -> T) -> Result<T> {
+        if self.adapter.kind == AdapterKind::Discrete
+            && let Some(available_bytes) = memory_budget::get_available_bytes(&self.handle)
+            && needed_bytes > available_bytes
+        {
+            log::warn!("cannot allocate {needed_bytes} bytes: the budget has {available_bytes}");
+            return Err(Error::OutOfGpuMemory { needed_bytes });
+        }
+        self.allocate_in_any_heap(needed_bytes, create)
+    }
+
+    /// As [`allocate`](Self::allocate), for buffers that may be in host memory.
+    pub(super) fn allocate_in_any_heap<T>(
+        &self,
+        needed_bytes: u64,
+        create: impl FnOnce() -> T,
+    ) -> Result<T> {
         // A software adapter may grant memory that the host lacks, and crash on first use.
         if self.adapter.kind != AdapterKind::Discrete {
             memory::check_available_memory(needed_bytes + DRIVER_OVERHEAD_BYTES)?;

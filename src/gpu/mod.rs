@@ -2,8 +2,10 @@
 //! Nothing here is specific to queens.
 
 mod adapter;
+mod budget;
 mod device;
 mod handle;
+mod memory_budget;
 mod probe;
 #[cfg(test)]
 pub(crate) mod reflection;
@@ -21,5 +23,5 @@ pub(crate) use segmented::SegmentedBuffer;
 pub(crate) use shader::{
     Program, Shader, WORKGROUP_SIZE, include_shaders, shader_bindings, shader_struct,
 };
-pub(crate) use stream::{Dispatch, Stream};
+pub(crate) use stream::{Dispatch, MAX_WORKGROUPS, Stream};
 pub(crate) use transfer::{Downloader, Uploader};

@@ -1,6 +1,6 @@
 //! A short measurement of a device's speed, which `auto` compares with the CPU.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{
     Device, Dispatch, Shader, Stream, WORKGROUP_SIZE, include_shaders, shader_bindings,
@@ -9,15 +9,19 @@ use super::{
 use crate::error::{Error, GpuError, Result};
 use crate::runtime::Context;
 
-/// 64 MiB, which exceeds the cache of most GPUs.
-const TABLE_WORDS: u32 = 1 << 24;
+/// 512 MiB, which is four times the largest cache of a GPU. The table is halved until it fits.
+const MAX_TABLE_WORDS: u64 = 1 << 27;
+const MIN_TABLE_WORDS: u32 = 1 << 22;
 
-/// The number of accesses doubles within this range until a run takes `MIN_SECONDS`.
-const ACCESS_COUNT_BITS: std::ops::RangeInclusive<u32> = 19..=23;
-const MIN_SECONDS: f64 = 0.004;
+/// A card takes some milliseconds to leave its idle clocks, so only the fastest run counts.
+const PROBE_TIME: Duration = Duration::from_millis(15);
+
+/// The number of accesses doubles within this range while a run takes less than `MIN_RUN_S`.
+const ACCESS_COUNTS: std::ops::RangeInclusive<u32> = 1 << 18..=1 << 26;
+const MIN_RUN_S: f64 = 0.001;
 
 shader_struct! {
-    struct Params { index_mask: u32 }
+    struct Params { first_workgroup: u32, seed: u32, index_mask: u32 }
 }
 
 shader_bindings! {
@@ -27,7 +31,7 @@ shader_bindings! {
 fn get_shader() -> Shader {
     Shader {
         name: "probe",
-        source: include_shaders!("shared/common", "gpu/probe"),
+        source: include_shaders!("shared/common", "shared/split", "gpu/probe"),
         constants: Vec::new(),
         kernels: &["update_scattered"],
         bindings: Bindings::NAMES,
@@ -35,7 +39,7 @@ fn get_shader() -> Shader {
     }
 }
 
-/// Scattered atomic updates per second. The first call for a device takes about 10 ms.
+/// Scattered atomic updates per second. The first call for a device takes about 20 ms.
 pub(super) fn measure_access_rate(device: &Device) -> Result<f64, GpuError> {
     if let Some(&rate) = device.access_rate.get() {
         return Ok(rate);
@@ -51,19 +55,22 @@ pub(super) fn measure_access_rate(device: &Device) -> Result<f64, GpuError> {
 fn run_probe(device: &Device) -> Result<f64> {
     let context = Context::new(Default::default(), Default::default(), 1);
     let program = device.get_program(&get_shader())?;
-    let table = device.allocate(4 * u64::from(TABLE_WORDS), || {
-        device.create_storage_buffer("probe", TABLE_WORDS)
-    })?;
+    let mut table_words = 1u32 << MAX_TABLE_WORDS.min(device.max_segment_bytes / 4).ilog2();
+    let table = loop {
+        let create_table = || device.create_storage_buffer("probe", table_words);
+        match device.allocate(4 * u64::from(table_words), create_table) {
+            Err(Error::OutOfGpuMemory { .. }) if table_words > MIN_TABLE_WORDS => table_words /= 2,
+            result => break result?,
+        }
+    };
     let mut stream = Stream::new(device, &context)?;
-    let mut time_accesses = |count: u32| -> Result<f64> {
+    let mut time_accesses = |count: u32, seed: u32| -> Result<f64> {
         let start = Instant::now();
         context.counters.kernel_ns.reset();
-        let dispatch =
-            Dispatch { kernel: "update_scattered", workgroups: count / WORKGROUP_SIZE, work: 0 };
         stream.dispatch(
             &program,
-            dispatch,
-            &Params { index_mask: TABLE_WORDS - 1 },
+            Dispatch::for_invocations("update_scattered", count, 1),
+            |first_workgroup| Params { first_workgroup, seed, index_mask: table_words - 1 },
             Bindings { table: &table },
         )?;
         stream.read_accumulators()?;
@@ -73,16 +80,16 @@ fn run_probe(device: &Device) -> Result<f64> {
         })
     };
     // The first use of the table also zeroes it.
-    time_accesses(WORKGROUP_SIZE)?;
-    let mut rate = 0.0;
-    for count in ACCESS_COUNT_BITS.map(|bits| 1 << bits) {
-        let seconds = time_accesses(count)?;
-        rate = f64::from(count) / seconds;
-        if seconds >= MIN_SECONDS {
-            break;
+    time_accesses(WORKGROUP_SIZE, 0)?;
+    let (start, mut count, mut best_rate) = (Instant::now(), *ACCESS_COUNTS.start(), 0.0);
+    for seed in (1..).take_while(|_| start.elapsed() < PROBE_TIME) {
+        let seconds = time_accesses(count, seed)?;
+        best_rate = f64::max(best_rate, f64::from(count) / seconds);
+        if seconds < MIN_RUN_S && count < *ACCESS_COUNTS.end() {
+            count *= 2;
         }
     }
-    Ok(rate)
+    Ok(best_rate)
 }
 
 #[cfg(test)]

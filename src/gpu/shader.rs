@@ -120,7 +120,11 @@ impl Program {
                 layout: Some(&pipeline_layout),
                 module: &module,
                 entry_point: Some(kernel),
-                compilation_options: Default::default(),
+                // On Metal one invocation would zero all of it, so kernels initialize their own.
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
                 cache: None,
             });
             (kernel, pipeline)

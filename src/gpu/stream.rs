@@ -3,8 +3,8 @@
 //! Drivers can drop work without an error: a watchdog kills a submission, Mesa 22 ends a long loop
 //! early, and a failed allocation reads as zeros. So every workgroup increments a counter when it
 //! completes (`shaders/shared/status.wgsl`), every submission ends with a copy of that counter, and
-//! the host compares it with what it dispatched. Submissions are sized from measured time, to stay
-//! far below any watchdog and to let a job stop promptly.
+//! the host compares it with what it dispatched. Each kernel has a [budget](super::budget), which
+//! keeps a submission far below any watchdog and lets a job stop promptly.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, mpsc};
@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use bytemuck::Pod;
 use wgpu::{Buffer, BufferUsages};
 
+use super::budget::{KernelWork, WorkBudgets};
 use super::timestamps::{MAX_PASSES, PassTimer, TIMESTAMP_BYTES};
 use super::{Device, Program, Shader, WORKGROUP_SIZE, include_shaders, shader_struct};
 use crate::error::{GpuError, Result};
@@ -21,11 +22,9 @@ use crate::runtime::Context;
 const ACCUMULATOR_COUNT: usize = 4;
 const MAX_IN_FLIGHT: usize = 4;
 const MAX_DISPATCHES_PER_SUBMISSION: u32 = 512;
-const TARGET_SUBMISSION_NS: f64 = 50e6;
 
-/// The work budget stays below this many batches, since the next kernel may be far slower per unit
-/// of work than the one that was measured.
-const MAX_BUDGET_BATCHES: u64 = 32;
+/// The most workgroups in one dispatch that every adapter supports.
+pub(crate) const MAX_WORKGROUPS: u32 = 65_535;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const DEVICE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -44,7 +43,7 @@ shader_struct! {
 pub(crate) struct Dispatch {
     pub kernel: &'static str,
     pub workgroups: u32,
-    /// The approximate number of scattered memory accesses.
+    /// The approximate number of scattered memory accesses, which its workgroups share evenly.
     pub work: u64,
 }
 
@@ -76,7 +75,7 @@ pub(crate) struct Stream<'a> {
     dispatched_workgroups: u32,
     accumulators: [u64; ACCUMULATOR_COUNT],
     accumulators_at_last_read: [u64; ACCUMULATOR_COUNT],
-    work_budget: u64,
+    budgets: WorkBudgets,
 }
 
 type MapResult = Result<(), wgpu::BufferAsyncError>;
@@ -92,7 +91,9 @@ struct Recording {
     /// The first kernel of each pass.
     passes: Vec<&'static str>,
     dispatch_count: u32,
-    work: u64,
+    work: KernelWork,
+    /// The sum of each dispatch's work as a fraction of its kernel's budget.
+    load: f64,
 }
 
 struct PendingSubmission {
@@ -103,7 +104,7 @@ struct PendingSubmission {
     map_count: usize,
     passes: Vec<&'static str>,
     expected_workgroups: u32,
-    work: u64,
+    work: KernelWork,
 }
 
 impl Recording {
@@ -118,7 +119,8 @@ impl Recording {
             map_count: 0,
             passes: Vec::new(),
             dispatch_count: 0,
-            work: 0,
+            work: KernelWork::new(),
+            load: 0.0,
         }
     }
 }
@@ -155,27 +157,56 @@ impl<'a> Stream<'a> {
             dispatched_workgroups: 0,
             accumulators: [0; _],
             accumulators_at_last_read: [0; _],
-            work_budget: device.get_batch_len().into(),
+            budgets: WorkBudgets::default(),
         })
     }
 
-    /// Records a dispatch. It first submits the recorded commands if they fill a submission.
-    pub fn dispatch(
+    /// Records a dispatch, in parts that each fit a submission. `get_params` receives the index of
+    /// a part's first workgroup, which the kernel must add to its own.
+    pub fn dispatch<P: Pod>(
+        &mut self,
+        program: &Program,
+        Dispatch { kernel, workgroups, work }: Dispatch,
+        get_params: impl Fn(u32) -> P,
+        bindings: impl Into<Vec<Buffer>>,
+    ) -> Result<()> {
+        let (buffers, workgroup_work) = (bindings.into(), work.div_ceil(workgroups.max(1).into()));
+        let mut first_workgroup = 0;
+        while first_workgroup < workgroups {
+            let affordable = self.budgets.get_budget(kernel) / workgroup_work.max(1);
+            let remaining = (workgroups - first_workgroup).min(MAX_WORKGROUPS);
+            let count = affordable.clamp(1, remaining.into()) as u32;
+            let part =
+                Dispatch { kernel, workgroups: count, work: u64::from(count) * workgroup_work };
+            self.dispatch_whole(program, part, &get_params(first_workgroup), buffers.clone())?;
+            if count < remaining {
+                // The time of this part sizes the next.
+                self.wait_for_submission(self.serial)?;
+            }
+            first_workgroup += count;
+        }
+        Ok(())
+    }
+
+    /// Records a dispatch that cannot be split. It first submits the recorded commands if there is
+    /// no room beside them.
+    pub fn dispatch_whole(
         &mut self,
         program: &Program,
         dispatch: Dispatch,
         params: &impl Pod,
         bindings: impl Into<Vec<Buffer>>,
     ) -> Result<()> {
-        let Recording { dispatch_count, work, passes, .. } = &self.recording;
-        let is_full = work + dispatch.work > self.work_budget
-            || *dispatch_count >= MAX_DISPATCHES_PER_SUBMISSION
-            || passes.len() >= MAX_PASSES;
-        if is_full && *dispatch_count > 0 {
+        let load = dispatch.work as f64 / self.budgets.get_budget(dispatch.kernel) as f64;
+        let is_full = self.recording.load + load > 1.0
+            || self.recording.dispatch_count >= MAX_DISPATCHES_PER_SUBMISSION
+            || self.recording.passes.len() >= MAX_PASSES;
+        if is_full && self.recording.dispatch_count > 0 {
             self.submit()?;
         }
         if dispatch.workgroups > 0 {
             self.record_dispatch(program, dispatch, bytemuck::bytes_of(params), bindings.into());
+            self.recording.load += load;
         }
         Ok(())
     }
@@ -223,7 +254,7 @@ impl<'a> Stream<'a> {
         }
         pass.dispatch_workgroups(dispatch.workgroups, 1, 1);
         recording.dispatch_count += 1;
-        recording.work += dispatch.work;
+        *recording.work.entry(dispatch.kernel).or_default() += dispatch.work;
         self.dispatched_workgroups = self.dispatched_workgroups.wrapping_add(dispatch.workgroups);
         self.context.counters.dispatches.add(1u32);
     }
@@ -235,7 +266,6 @@ impl<'a> Stream<'a> {
             0,
             Some(4 * u64::from(word_count).next_multiple_of(64)),
         );
-        self.recording.work += u64::from(word_count / 32);
     }
 
     /// Waits for all recorded commands. Returns what kernels have accumulated since the last call.
@@ -245,11 +275,6 @@ impl<'a> Stream<'a> {
         self.wait_for_submission(self.serial - u32::from(is_idle))?;
         let previous = std::mem::replace(&mut self.accumulators_at_last_read, self.accumulators);
         Ok(std::array::from_fn(|index| self.accumulators[index].wrapping_sub(previous[index])))
-    }
-
-    /// The work that one submission can take at the speed measured so far.
-    pub fn work_budget(&self) -> u64 {
-        self.work_budget
     }
 
     /// The encoder, outside any pass.
@@ -371,26 +396,20 @@ impl<'a> Stream<'a> {
             return Err(GpuError::IncompleteSubmission { serial, expected, found }.into());
         }
         let timestamps = &view[TIMESTAMP_OFFSET as usize..];
-        let kernel_ns =
-            self.timer.as_mut().map(|timer| timer.record_passes(&submission.passes, timestamps));
+        let kernel_time = self
+            .timer
+            .as_mut()
+            .and_then(|timer| timer.record_passes(&submission.passes, timestamps));
         drop(view);
         report.unmap();
         self.accumulators =
             status.accumulators.map(|[low, high]| u64::from(high) << 32 | u64::from(low));
-        self.context.counters.kernel_ns.add(kernel_ns.unwrap_or(0));
-        if submission.work >= self.work_budget / 4 {
-            let elapsed_ns =
-                kernel_ns.unwrap_or(submission.submit_time.elapsed().as_nanos() as u64);
-            self.update_work_budget(submission.work, elapsed_ns);
-        }
+        self.context.counters.kernel_ns.add(kernel_time.unwrap_or_default().as_nanos() as u64);
+        // The host's clock includes the time in the queue, so it can only err on the safe side.
+        let elapsed = kernel_time.unwrap_or_else(|| submission.submit_time.elapsed());
+        log::trace!("submission {serial}: {elapsed:.1?} for {:?}", submission.work);
+        self.budgets.record_submission(&submission.work, elapsed);
         Ok(self.device.check_failure()?)
-    }
-
-    fn update_work_budget(&mut self, work: u64, elapsed_ns: u64) {
-        let batch_len = u64::from(self.device.get_batch_len());
-        let affordable = (work as f64 * TARGET_SUBMISSION_NS / elapsed_ns.max(1) as f64) as u64;
-        let max_budget = (MAX_BUDGET_BATCHES * batch_len).min(8 * self.work_budget);
-        self.work_budget = affordable.min(max_budget).max(batch_len / 16);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Kernel times from timestamp queries, on adapters that have them.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use wgpu::BufferUsages;
 
@@ -16,8 +17,8 @@ pub(super) struct PassTimer {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
     nanoseconds_per_tick: f64,
-    /// Nanoseconds by the first kernel of each pass.
-    totals: BTreeMap<&'static str, u64>,
+    /// The time by the first kernel of each pass.
+    totals: BTreeMap<&'static str, Duration>,
 }
 
 impl PassTimer {
@@ -63,13 +64,21 @@ impl PassTimer {
         encoder.copy_buffer_to_buffer(&self.resolved, 0, target, offset, 16 * pass_count as u64);
     }
 
-    /// Returns the total nanoseconds of `passes`, given the bytes that `resolve` copied.
-    pub fn record_passes(&mut self, passes: &[&'static str], timestamps: &[u8]) -> u64 {
+    /// Returns the total time of `passes`, given the bytes that `resolve` copied, or `None` if a
+    /// timestamp is zero or does not advance. macOS 26 offers timestamp queries and writes zeros.
+    pub fn record_passes(
+        &mut self,
+        passes: &[&'static str],
+        timestamps: &[u8],
+    ) -> Option<Duration> {
         let record_pass = |(&kernel, bytes): (_, &[u8])| {
             let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(bytes);
-            let nanoseconds = (end.saturating_sub(start) as f64 * self.nanoseconds_per_tick) as u64;
-            *self.totals.entry(kernel).or_default() += nanoseconds;
-            nanoseconds
+            let nanoseconds = end.checked_sub(start)? as f64 * self.nanoseconds_per_tick;
+            let time = Duration::from_nanos(nanoseconds.ceil() as u64);
+            (start > 0 && !time.is_zero()).then(|| {
+                *self.totals.entry(kernel).or_default() += time;
+                time
+            })
         };
         passes.iter().zip(timestamps.chunks_exact(16)).map(record_pass).sum()
     }
@@ -77,8 +86,8 @@ impl PassTimer {
 
 impl Drop for PassTimer {
     fn drop(&mut self) {
-        for (kernel, &nanoseconds) in &self.totals {
-            log::trace!("kernel {kernel}: {:.3} ms", nanoseconds as f64 / 1e6);
+        for (kernel, time) in &self.totals {
+            log::trace!("kernel {kernel}: {time:.3?}");
         }
     }
 }

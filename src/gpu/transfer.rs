@@ -25,7 +25,7 @@ struct Staging {
 
 fn create_staging_buffer(device: &Device, bytes: u64, usage: BufferUsages) -> Result<Buffer> {
     let bytes = bytes.next_multiple_of(256);
-    device.allocate(bytes, || device.create_buffer("staging", bytes, usage))
+    device.allocate_in_any_heap(bytes, || device.create_buffer("staging", bytes, usage))
 }
 
 pub(crate) struct Uploader {

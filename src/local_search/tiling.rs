@@ -43,7 +43,7 @@ impl Tiling {
     }
 
     /// The number of 64-bit words that hold the lines of one residue.
-    pub fn get_residue_words(self, kind: Line) -> u32 {
+    pub fn get_residue_words64(self, kind: Line) -> u32 {
         self.tile_size.div_ceil(64) * if kind == Line::Col { 1 } else { 2 }
     }
 

@@ -17,6 +17,7 @@ const MAX_COUNTERS: u64 = 1 << 28;
 
 shader_struct! {
     struct Params {
+        first_workgroup: u32,
         n: u32,
         segment_first_row: u32,
         first_row: u32,
@@ -34,7 +35,12 @@ shader_bindings! {
 pub(crate) fn get_shader() -> Shader {
     Shader {
         name: "conflicts",
-        source: include_shaders!("shared/common", "shared/board", "verify/conflicts"),
+        source: include_shaders!(
+            "shared/common",
+            "shared/split",
+            "shared/board",
+            "verify/conflicts"
+        ),
         constants: Vec::new(),
         kernels: &["compute_checksum", "count_queens", "sum_counters", "flag_attacked_rows"],
         bindings: Bindings::NAMES,
@@ -65,7 +71,8 @@ impl ConflictBackend for Gpu {
                       kernel,
                       (kind, line_range): (Line, u32),
                       batch: &RowBatch| {
-            let params = Params {
+            let get_params = |first_workgroup| Params {
+                first_workgroup,
                 n,
                 segment_first_row: batch.segment_first_row,
                 first_row: batch.rows.start,
@@ -76,7 +83,7 @@ impl ConflictBackend for Gpu {
             };
             let bindings =
                 Bindings { board: batch.board, row_flags: batch.row_flags, counters: &counters };
-            stream.dispatch(&program, batch.get_dispatch(kernel), &params, bindings)
+            stream.dispatch(&program, batch.get_dispatch(kernel), get_params, bindings)
         };
 
         let stream = &mut Stream::new(device, context)?;

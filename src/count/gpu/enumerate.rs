@@ -73,7 +73,7 @@ pub(super) fn record_enumeration(
         };
         let bindings =
             Bindings { lists, counters, parents: &nodes[1], children: &nodes[0], buckets };
-        stream.dispatch(
+        stream.dispatch_whole(
             &program,
             Dispatch::for_invocations("create_roots", list_count, 1),
             &params,
@@ -96,7 +96,7 @@ pub(super) fn record_enumeration(
                 ..Dispatch::for_invocations(kernel, invocation_count, 0)
             };
             let bindings = Bindings { parents: &nodes[depth as usize % 2], children, ..bindings };
-            stream.dispatch(
+            stream.dispatch_whole(
                 &program,
                 dispatch,
                 &Params { depth, wave_mask, invocation_count, ..params },

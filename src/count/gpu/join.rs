@@ -1,13 +1,11 @@
 //! Runs `shaders/count/join.wgsl`.
 
 use super::batch::{Batch, Buffers};
-use super::partition::MAX_WORKGROUPS;
 use crate::count::task::{count_crossings, get_long_diagonals};
 use crate::error::Result;
 use crate::gpu::{
     Device, Dispatch, Shader, Stream, include_shaders, shader_bindings, shader_struct,
 };
-use crate::util::chunk_ranges;
 
 /// The workgroup memory of the kernel beside its tables.
 const OTHER_WORKGROUP_BYTES: u32 = 7 << 10;
@@ -54,20 +52,11 @@ pub(super) fn record_join(
     let Buffers { lists, counters, buckets, sorted, items, .. } = buffers;
     let item_work =
         ((batch.max_list_len / 8.0).clamp(1024.0, MAX_ITEM_PROBES) / PROBES_PER_WORK_UNIT) as u64;
-    let items_per_dispatch =
-        (stream.work_budget() / item_work).clamp(1, MAX_WORKGROUPS.into()) as u32;
-    for range in chunk_ranges(item_count, items_per_dispatch) {
-        let dispatch = Dispatch {
-            kernel: "join_halves",
-            workgroups: range.len() as u32,
-            work: range.len() as u64 * item_work,
-        };
-        stream.dispatch(
-            &program,
-            dispatch,
-            &Params { first_item: range.start },
-            Bindings { lists, counters, buckets, sorted, items },
-        )?;
-    }
-    Ok(())
+    let work = u64::from(item_count) * item_work;
+    stream.dispatch(
+        &program,
+        Dispatch { kernel: "join_halves", workgroups: item_count, work },
+        |first_item| Params { first_item },
+        Bindings { lists, counters, buckets, sorted, items },
+    )
 }

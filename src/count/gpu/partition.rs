@@ -3,12 +3,9 @@
 use super::batch::{BLOCK_LEN, Batch, Buffers, get_invocation_count};
 use crate::error::Result;
 use crate::gpu::{
-    Device, Dispatch, Shader, Stream, WORKGROUP_SIZE, include_shaders, shader_bindings,
-    shader_struct,
+    Device, Dispatch, MAX_WORKGROUPS, Shader, Stream, WORKGROUP_SIZE, include_shaders,
+    shader_bindings, shader_struct,
 };
-
-/// The most workgroups in one dispatch that every adapter supports.
-pub(super) const MAX_WORKGROUPS: u32 = 65_535;
 
 shader_struct! {
     pub(super) struct Params {
@@ -61,7 +58,7 @@ pub(super) fn record_partition(
         ("plan_items", list_count * params.planners_per_list),
     ] {
         let dispatch = Dispatch { kernel, workgroups, work: batch.half_count as u64 / 4 };
-        stream.dispatch(
+        stream.dispatch_whole(
             &program,
             dispatch,
             &params,

@@ -176,7 +176,7 @@ impl<'a> GreedyAssigner<'a> {
     #[inline(always)]
     fn get_residue(&self, kind: Line, first_lines: [u64; 3]) -> &[AtomicU32] {
         let residue = (first_lines[kind as usize] & u64::from(self.tiling.modulus() - 1)) as usize;
-        let word_count = 2 * self.tiling.get_residue_words(kind) as usize;
+        let word_count = 2 * self.tiling.get_residue_words64(kind) as usize;
         &self.occupied_lines[kind as usize][residue * word_count..][..word_count]
     }
 

@@ -17,7 +17,7 @@ pub(super) fn to_residue_order(
     kind: Line,
     lines: &BitSet,
 ) -> Result<BitSet> {
-    let residue_words = tiling.get_residue_words(kind) as usize;
+    let residue_words = tiling.get_residue_words64(kind) as usize;
     let word_count = tiling.modulus() as usize * residue_words;
     let mut output = BitSet::new(64 * word_count as u64)?;
     let (lines, line_count) = (&*lines.words, 64 * (lines.words.len() as u64 - 1));
@@ -49,7 +49,7 @@ pub(super) fn to_index_order(
     lines: &BitSet,
 ) -> Result<BitSet> {
     let (modulus, residue_words) =
-        (tiling.modulus() as usize, tiling.get_residue_words(kind) as usize);
+        (tiling.modulus() as usize, tiling.get_residue_words64(kind) as usize);
     let residues = &lines.words[..modulus * residue_words];
     let mut output = BitSet::new(kind.count(n))?;
     // Word `i` of all residues becomes `modulus` consecutive words.

@@ -16,6 +16,7 @@ pub(super) const FINISHED_CHAINS: u32 = 2;
 
 shader_struct! {
     pub(super) struct Params {
+        first_workgroup: u32,
         n: u32,
         segment_first_row: u32,
         segment_row_count: u32,
@@ -41,7 +42,12 @@ shader_bindings! {
 pub(super) fn get_shader() -> Shader {
     Shader {
         name: "eject",
-        source: include_shaders!("shared/common", "local_search/tiling", "local_search/eject"),
+        source: include_shaders!(
+            "shared/common",
+            "shared/split",
+            "local_search/tiling",
+            "local_search/eject"
+        ),
         constants: Vec::new(),
         kernels: &[
             "sample_swaps",
@@ -80,7 +86,8 @@ pub(super) fn run_round(
             (0..segment_count).try_for_each(|index: usize| {
                 let board = &board_segments[index.min(board_segments.len() - 1)];
                 let line_index = index.min(diag_segments.len() - 1);
-                let params = Params {
+                let get_params = |first_workgroup| Params {
+                    first_workgroup,
                     n: state.n,
                     segment_first_row: board.items.start,
                     segment_row_count: if index < board_segments.len() {
@@ -113,7 +120,7 @@ pub(super) fn run_round(
                 stream.dispatch(
                     &program,
                     Dispatch::for_invocations(kernel, invocation_count, accesses),
-                    &params,
+                    get_params,
                     bindings,
                 )
             })

@@ -4,7 +4,6 @@ use super::DeviceState;
 use crate::error::Result;
 use crate::gpu::{Dispatch, Shader, Stream, include_shaders, shader_bindings, shader_struct};
 use crate::local_search::tiling::GreedyPass;
-use crate::util::chunk_ranges;
 
 pub(super) const TILES_PER_WORKGROUP: u32 = 8;
 pub(super) const MAX_BATCH_ROWS: u32 = 512;
@@ -14,6 +13,7 @@ pub(super) const ASSIGNED_ROWS: u32 = 0;
 
 shader_struct! {
     pub(super) struct Params {
+        first_workgroup: u32,
         n: u32,
         segment_first_row: u32,
         first_row: u32,
@@ -60,42 +60,40 @@ pub(super) fn assign_greedy(
             .iter()
             .flat_map(move |antis| col_segments.iter().map(move |cols| [diags, antis, cols]))
     });
-    let tiles_per_dispatch = 4 * state.device.get_batch_len() / MAX_BATCH_ROWS;
     for pass in passes {
         for batch in state.board.iter_batches_of(MAX_BATCH_ROWS << state.tiling.residue_bits) {
-            for tiles in chunk_ranges(pass.row_residues.len() as u32, tiles_per_dispatch) {
-                let tile_count = tiles.len() as u32;
-                let rows_per_tile = (batch.rows.len() as u32).div_ceil(state.tiling.modulus());
-                let dispatch = Dispatch {
-                    kernel: "assign_greedy",
-                    workgroups: tile_count.div_ceil(TILES_PER_WORKGROUP),
-                    work: u64::from(tile_count) * u64::from(rows_per_tile),
+            let tile_count = pass.row_residues.len() as u32;
+            let rows_per_tile = (batch.rows.len() as u32).div_ceil(state.tiling.modulus());
+            let dispatch = Dispatch {
+                kernel: "assign_greedy",
+                workgroups: tile_count.div_ceil(TILES_PER_WORKGROUP),
+                work: u64::from(tile_count) * u64::from(rows_per_tile),
+            };
+            for [diags, antis, cols] in segment_combinations.clone() {
+                let get_params = |first_workgroup| Params {
+                    first_workgroup,
+                    n: state.n,
+                    segment_first_row: batch.segment_first_row,
+                    first_row: batch.rows.start,
+                    row_count: batch.rows.len() as u32,
+                    residue_bits: state.tiling.residue_bits,
+                    segment_residues: state.segment_residues,
+                    first_diag_residue: diags.items.start,
+                    first_anti_residue: antis.items.start,
+                    first_col_residue: cols.items.start,
+                    first_tile: pass.row_residues.start,
+                    tile_count,
+                    slope: state.tiling.slope(),
+                    shift: pass.shift,
+                    seed: pass.seed,
                 };
-                for [diags, antis, cols] in segment_combinations.clone() {
-                    let params = Params {
-                        n: state.n,
-                        segment_first_row: batch.segment_first_row,
-                        first_row: batch.rows.start,
-                        row_count: batch.rows.len() as u32,
-                        residue_bits: state.tiling.residue_bits,
-                        segment_residues: state.segment_residues,
-                        first_diag_residue: diags.items.start,
-                        first_anti_residue: antis.items.start,
-                        first_col_residue: cols.items.start,
-                        first_tile: pass.row_residues.start + tiles.start,
-                        tile_count,
-                        slope: state.tiling.slope(),
-                        shift: pass.shift,
-                        seed: pass.seed,
-                    };
-                    let bindings = Bindings {
-                        board: batch.board,
-                        diags: &diags.buffer,
-                        antis: &antis.buffer,
-                        cols: &cols.buffer,
-                    };
-                    stream.dispatch(&program, dispatch, &params, bindings)?;
-                }
+                let bindings = Bindings {
+                    board: batch.board,
+                    diags: &diags.buffer,
+                    antis: &antis.buffer,
+                    cols: &cols.buffer,
+                };
+                stream.dispatch(&program, dispatch, get_params, bindings)?;
             }
         }
     }

@@ -2,6 +2,7 @@
 //! the device, and the host reads only counts until the solution is downloaded.
 
 mod eject;
+mod free_cols;
 mod greedy;
 mod pending;
 mod unassign;
@@ -23,7 +24,13 @@ use crate::verify::{DeviceBoard, PendingSolution};
 const BUILD_STEP_ROWS: u32 = 1 << 24;
 
 pub(crate) fn get_shaders(_: &Device) -> Vec<Shader> {
-    vec![unassign::get_shader(), greedy::get_shader(), pending::get_shader(), eject::get_shader()]
+    vec![
+        unassign::get_shader(),
+        greedy::get_shader(),
+        free_cols::get_shader(),
+        pending::get_shader(),
+        eject::get_shader(),
+    ]
 }
 
 impl SearchBackend for Gpu {
@@ -83,7 +90,7 @@ impl<'a> DeviceState<'a> {
     fn new(device: &'a Device, setup: SearchSetup<'a>) -> Result<Self> {
         let (n, max_chains) = (setup.initial.n, setup.max_active_chains);
         let tiling = Tiling::new(n);
-        let residue_bytes = |kind| 8 * u64::from(tiling.get_residue_words(kind));
+        let residue_bytes = |kind| 8 * u64::from(tiling.get_residue_words64(kind));
         let segment_residues = (device.max_segment_bytes / residue_bytes(Line::Diag))
             .min(tiling.modulus().into()) as u32;
         let table_len = (1 << get_slot_bits(max_chains))
@@ -123,7 +130,7 @@ impl<'a> DeviceState<'a> {
                         "lines",
                         tiling.modulus(),
                         segment_residues,
-                        64 * tiling.get_residue_words(kind),
+                        64 * tiling.get_residue_words64(kind),
                     )
                 };
                 Self {

@@ -4,28 +4,22 @@ use std::sync::Arc;
 
 use wgpu::Buffer;
 
-use super::DeviceState;
+use super::{DeviceState, free_cols};
 use crate::error::Result;
-use crate::geometry::Line;
 use crate::gpu::{
     Dispatch, Program, SegmentedBuffer, Shader, Stream, include_shaders, shader_bindings,
     shader_struct,
 };
 use crate::local_search::kernels::{BlockOrder, EjectionRound};
-use crate::util::chunk_ranges;
 
 /// An accumulator.
 pub(super) const MEMBER_COUNT: u32 = 0;
 
 shader_struct! {
     pub(super) struct Params {
-        n: u32,
-        residue_bits: u32,
-        segment_residues: u32,
-        first_residue: u32,
+        first_workgroup: u32,
         first_index: u32,
         index_count: u32,
-        first_invocation: u32,
         block_multiplier: u32,
         block_offset: u32,
         position_mask: u32,
@@ -45,15 +39,14 @@ pub(super) fn get_shader() -> Shader {
         name: "pending",
         source: include_shaders!(
             "shared/common",
+            "shared/split",
             "shared/scan",
-            "local_search/tiling",
             "local_search/pending"
         ),
         constants: Vec::new(),
         kernels: &[
             "mark_unassigned_rows",
             "mark_active_chains",
-            "mark_free_cols",
             "count_blocks",
             "scan_blocks",
             "select_indices",
@@ -87,17 +80,7 @@ pub(super) fn list_pending(
     for (&segment, board) in row_segments.iter().zip(&state.board.cols.segments) {
         recorder.record_marks(stream, "mark_unassigned_rows", segment, &board.buffer)?;
     }
-    for &segment in &col_segments {
-        for lines in &state.occupied_lines[Line::Col as usize].segments {
-            let params = Params { first_residue: lines.items.start, ..segment.params };
-            recorder.record_marks(
-                stream,
-                "mark_free_cols",
-                RankedSegment { params, ..segment },
-                &lines.buffer,
-            )?;
-        }
-    }
+    free_cols::mark_free_cols(stream, state)?;
     recorder.record_ranks(stream, &row_segments)?;
     recorder.record_ranks(stream, &col_segments)?;
     Ok(stream.read_accumulators()?[MEMBER_COUNT as usize])
@@ -123,7 +106,7 @@ pub(super) fn refill_chains(
                 rank_count: round.surviving_count,
                 source_offset,
                 target_offset,
-                ..recorder.get_params(BlockOrder::identity(previous_count))
+                ..Recorder::get_params(BlockOrder::identity(previous_count))
             };
             let bindings =
                 Bindings { values: &state.lists, bits: &state.chain_marks, ranks: &state.ranks[2] };
@@ -147,11 +130,8 @@ impl<'a> Recorder<'a> {
         Ok(Self { state, program: state.device.get_program(&get_shader())? })
     }
 
-    fn get_params(&self, order: BlockOrder) -> Params {
+    fn get_params(order: BlockOrder) -> Params {
         Params {
-            n: self.state.n,
-            residue_bits: self.state.tiling.residue_bits,
-            segment_residues: self.state.segment_residues,
             block_multiplier: order.multiplier,
             block_offset: order.offset,
             position_mask: order.position_mask,
@@ -166,7 +146,7 @@ impl<'a> Recorder<'a> {
             params: Params {
                 first_index: segment.items.start,
                 index_count: segment.items.len() as u32,
-                ..self.get_params(order)
+                ..Self::get_params(order)
             },
             bindings: Bindings {
                 values: &self.state.lists,
@@ -185,14 +165,8 @@ impl<'a> Recorder<'a> {
         values: &Buffer,
     ) -> Result<()> {
         let bindings = Bindings { values, ..segment.bindings };
-        for words in chunk_ranges(
-            segment.params.index_count.div_ceil(32),
-            self.state.device.get_batch_len() / 8,
-        ) {
-            let params = Params { first_invocation: words.start, ..segment.params };
-            self.record(stream, kernel, words.len() as u32, RankedSegment { params, bindings })?;
-        }
-        Ok(())
+        let word_count = segment.params.index_count.div_ceil(32);
+        self.record(stream, kernel, word_count, RankedSegment { bindings, ..segment })
     }
 
     fn record_ranks(&self, stream: &mut Stream, segments: &[RankedSegment]) -> Result<()> {
@@ -209,8 +183,9 @@ impl<'a> Recorder<'a> {
         invocation_count: u32,
         segment: RankedSegment,
     ) -> Result<()> {
-        // An invocation reads tens of consecutive words.
-        let dispatch = Dispatch::for_invocations(kernel, invocation_count, 4);
-        stream.dispatch(&self.program, dispatch, &segment.params, segment.bindings)
+        // An invocation reads up to 128 consecutive words.
+        let dispatch = Dispatch::for_invocations(kernel, invocation_count, 16);
+        let get_params = |first_workgroup| Params { first_workgroup, ..segment.params };
+        stream.dispatch(&self.program, dispatch, get_params, segment.bindings)
     }
 }

@@ -22,6 +22,7 @@ fn shaders_match_host() {
         ("ASSIGNED_ROWS", greedy::ASSIGNED_ROWS),
     ];
     assert_matches_host(&greedy::get_shader(), &[greedy::Params::LAYOUT], &constants);
+    assert_matches_host(&free_cols::get_shader(), &[free_cols::Params::LAYOUT], &[]);
     let constants = [("BLOCK_WORDS", BLOCK_BITS / 32), ("MEMBER_COUNT", pending::MEMBER_COUNT)];
     assert_matches_host(&pending::get_shader(), &[pending::Params::LAYOUT], &constants);
     let constants = [
@@ -90,7 +91,7 @@ fn shader_arithmetic_does_not_overflow_on_the_largest_board() {
         name: "arithmetic",
         source: concat!(
             include_shaders!("shared/common", "local_search/tiling"),
-            "struct Params { n: u32, residue_bits: u32, segment_residues: u32, kind: u32 }
+            "struct Params { first_workgroup: u32, n: u32, residue_bits: u32, segment_residues: u32, kind: u32 }
             var<immediate> params: Params;
             @group(0) @binding(1) var<storage, read_write> cases: array<vec4u>;
             @compute @workgroup_size(WORKGROUP_SIZE)
@@ -104,7 +105,7 @@ fn shader_arithmetic_does_not_overflow_on_the_largest_board() {
         constants: Vec::new(),
         kernels: &["evaluate"],
         bindings: &["cases"],
-        params_bytes: 16,
+        params_bytes: 20,
     };
     let (n, tiling) = (u32::MAX, Tiling::new(u32::MAX));
     let edges = [
@@ -133,14 +134,16 @@ fn shader_arithmetic_does_not_overflow_on_the_largest_board() {
     let (stream, mut downloader) =
         (&mut Stream::new(device, &context).unwrap(), Downloader::new(4096));
     for kind in Line::ALL {
-        let params = [n, tiling.residue_bits, tiling.modulus(), kind as u32];
+        let get_params = |first_workgroup| {
+            [first_workgroup, n, tiling.residue_bits, tiling.modulus(), kind as u32]
+        };
         let mut results = squares.clone();
         Uploader::new(4096).upload(stream, &squares, &buffer, 0).unwrap();
         stream
             .dispatch(
                 &program,
                 Dispatch::for_invocations("evaluate", 256, 1),
-                &params,
+                get_params,
                 [buffer.clone()],
             )
             .unwrap();
@@ -150,7 +153,7 @@ fn shader_arithmetic_does_not_overflow_on_the_largest_board() {
             let line = kind.index(n, row, col);
             let (residue, index) =
                 ((line % u64::from(tiling.modulus())) as u32, (line >> tiling.residue_bits) as u32);
-            let word_index = residue * 2 * tiling.get_residue_words(kind) + index / 32;
+            let word_index = residue * 2 * tiling.get_residue_words64(kind) + index / 32;
             assert_eq!(
                 result,
                 [word_index, 1 << (index % 32), reduce_range(hash(row, col), row), 0]

@@ -16,6 +16,7 @@ pub(super) const SHARED_LINES: u32 = 1;
 
 shader_struct! {
     pub(super) struct Params {
+        first_workgroup: u32,
         n: u32,
         segment_first_row: u32,
         first_row: u32,
@@ -37,6 +38,7 @@ pub(super) fn get_shader() -> Shader {
         name: "unassign",
         source: include_shaders!(
             "shared/common",
+            "shared/split",
             "shared/board",
             "local_search/tiling",
             "local_search/unassign"
@@ -200,7 +202,8 @@ impl Recorder<'_> {
     ) -> Result<()> {
         let state = self.state;
         let lines = &state.occupied_lines[kind as usize].segments[line_segment];
-        let params = Params {
+        let get_params = |first_workgroup| Params {
+            first_workgroup,
             n: state.n,
             segment_first_row: batch.segment_first_row,
             first_row: batch.rows.start,
@@ -218,6 +221,6 @@ impl Recorder<'_> {
             table: &state.table,
             slot_filter: &state.slot_filter,
         };
-        stream.dispatch(&self.program, batch.get_dispatch(kernel), &params, bindings)
+        stream.dispatch(&self.program, batch.get_dispatch(kernel), get_params, bindings)
     }
 }

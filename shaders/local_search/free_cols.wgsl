@@ -1,0 +1,37 @@
+// Converts the free columns from residue order to index order, for `pending.wgsl`.
+//
+// Greedy assignment leaves about one column in a hundred free. So each invocation reads one word of
+// the occupied columns, coalesced with its neighbors, and scatters only the bits that are clear.
+
+struct Params {
+    first_workgroup: u32,
+    n: u32,
+    residue_bits: u32,
+    // The residues that `occupied_cols` covers.
+    first_residue: u32,
+    segment_residues: u32,
+    // The columns that `free_cols` covers.
+    first_col: u32,
+    col_count: u32,
+}
+
+var<immediate> params: Params;
+@group(0) @binding(1) var<storage, read_write> occupied_cols: array<u32>;
+@group(0) @binding(2) var<storage, read_write> free_cols: array<atomic<u32>>;
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn mark_free_cols(@builtin(global_invocation_id) id: vec3u) {
+    let word = get_invocation(id);
+    let residue_index = word / get_residue_words32(COL);
+    if residue_index < params.segment_residues {
+        let first_index = word % get_residue_words32(COL) * 32u;
+        for (var free = ~occupied_cols[word]; free != 0u; free &= free - 1u) {
+            let col = ((first_index + firstTrailingBit(free)) << params.residue_bits) | (params.first_residue + residue_index);
+            let offset = col - params.first_col;
+            if offset < params.col_count {
+                atomicOr(&free_cols[offset / 32u], 1u << (offset % 32u));
+            }
+        }
+    }
+    report_completion(id.x % WORKGROUP_SIZE);
+}
