@@ -7,8 +7,8 @@
 //! ```
 //!
 //! A [`Solver`] takes options and runs every other job. [`format`](mod@format) reads and writes
-//! boards, [`draw`] renders them, [`bench`](mod@bench) compares the backends, and [`report`] has
-//! the JSON reports of the command.
+//! boards, [`draw`] renders them, [`bench`](mod@bench) compares the speed of the backends,
+//! [`selftest`] their results, and [`report`] has the JSON reports of the command.
 //!
 //! Every solution passes an independent check before it is returned, [`Error::Impossible`] is
 //! proved, and within one version the same job and seed give the same board on every backend,
@@ -45,7 +45,10 @@ mod completion;
 
 mod solver;
 
+mod job;
+
 pub mod bench;
+pub mod selftest;
 
 pub mod report;
 

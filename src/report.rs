@@ -22,6 +22,7 @@ use crate::gpu::Adapter;
 use crate::initial::Start;
 use crate::model::Board;
 use crate::runtime::{Method, Progress};
+use crate::selftest::CheckResult;
 use crate::solver::{
     BoardVerdict, Count, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution,
 };
@@ -45,7 +46,11 @@ pub enum Status {
     Estimated,
     /// It is proved that no solution exists.
     Impossible,
-    /// The time limit expired, with nothing proved.
+    /// Every check of a self-test passed.
+    Passed,
+    /// A check of a self-test failed.
+    Failed,
+    /// The time limit expired.
     GaveUp,
     /// The job failed or was interrupted.
     Error,
@@ -53,7 +58,7 @@ pub enum Status {
 
 impl_names!(Status, "status":
     Solved => "solved", Valid => "valid", Invalid => "invalid", Counted => "counted", Estimated => "estimated",
-    Impossible => "impossible", GaveUp => "gave_up", Error => "error",
+    Impossible => "impossible", Passed => "passed", Failed => "failed", GaveUp => "gave_up", Error => "error",
 );
 
 /// The report of one job. A field that does not apply is `None`, and has no JSON key.
@@ -163,6 +168,8 @@ pub struct Report {
     pub bench: Option<bench::Report>,
     /// The benchmarks of a comparison, in order.
     pub compared: Option<Vec<bench::Report>>,
+    /// The checks of a self-test, in order.
+    pub checks: Option<Vec<CheckResult>>,
 }
 
 /// One board of a set.
@@ -330,6 +337,13 @@ impl Report {
         self.subtotal = Some(count.subtotal);
         self.tasks = Some(count.tasks);
         self.tasks_resumed = Some(count.tasks_resumed);
+    }
+
+    /// Records the checks of a self-test.
+    pub fn record_checks(&mut self, checks: &[CheckResult]) {
+        let has_passed = checks.iter().all(|check| check.passed);
+        self.status = Some(if has_passed { Status::Passed } else { Status::Failed });
+        self.checks = Some(checks.to_vec());
     }
 
     /// Records the status and message of an error.

@@ -1,70 +1,104 @@
-//! A benchmark's median times as points on a logarithmic axis, with ranges and ratios.
+//! A benchmark's throughput against N: a panel for each workload, and a line for each dataset.
+//! Where two lines cross, the faster backend changes.
 
-use std::io::Write;
-
-use super::series::{Dataset, group_by_job};
+use super::series::{Dataset, Series};
+use super::{Sample, Workload};
 use crate::draw::plot::{Anchor, GRID_COLOR, LogAxis, Plot, get_series_color};
-use crate::error::Result;
-use crate::util::text::{format_integer, format_seconds};
+use crate::util::text::{format_integer, format_seconds, format_with_prefix};
 
 const WIDTH: f64 = 1000.0;
 const MARGIN: f64 = 16.0;
-const AXIS_PIXELS: [f64; 2] = [220.0, 780.0];
 const LINE_HEIGHT: f64 = 18.0;
-const JOB_GAP: f64 = 10.0;
 
-pub(super) fn write_chart(output: impl Write, datasets: &[Dataset]) -> Result<()> {
-    let jobs = group_by_job(datasets);
-    let entries = || jobs.values().flatten();
-    let axis = LogAxis::new(entries().flat_map(|entry| entry.series.get_range_s()), AXIS_PIXELS);
-    let top = 72.0 + LINE_HEIGHT * datasets.len() as f64;
-    let bottom = top + LINE_HEIGHT * entries().count() as f64 + JOB_GAP * jobs.len() as f64;
-    let [median_x, speedup_x] = [WIDTH - 130.0, WIDTH - MARGIN];
+const PANEL_COLUMNS: usize = 2;
+const PANEL_SIZE: [f64; 2] = [WIDTH / PANEL_COLUMNS as f64, 300.0];
 
-    let mut plot =
-        Plot::new([WIDTH, bottom + 52.0], "nqueens bench: median time and range of each job");
+/// The ends of the axes, relative to the top left corner of their panel.
+const X_PIXELS: [f64; 2] = [70.0, 465.0];
+const Y_PIXELS: [f64; 2] = [245.0, 40.0];
+
+pub(super) fn build_chart(notes: &[String], datasets: &[Dataset]) -> Plot {
+    let mut workloads: Vec<_> =
+        datasets.iter().flat_map(|dataset| dataset.series.keys().map(|job| job.0)).collect();
+    workloads.sort_unstable();
+    workloads.dedup();
+    let get_line_y = |index: usize| 52.0 + LINE_HEIGHT * index as f64;
+    let top = get_line_y(datasets.len() + notes.len());
+    let height = top + PANEL_SIZE[1] * workloads.len().div_ceil(PANEL_COLUMNS) as f64;
+
+    let title = "nqueens bench: median throughput and its range, higher is faster";
+    let mut plot = Plot::new([WIDTH, height], title);
     for (index, dataset) in datasets.iter().enumerate() {
         let text = format!("{}: {}", dataset.label, dataset.description);
-        plot.add_legend_entry(
-            [MARGIN, 50.0 + LINE_HEIGHT * index as f64],
-            get_series_color(index),
-            text,
-        );
+        plot.add_legend_entry([MARGIN, get_line_y(index)], get_series_color(index), text);
     }
-    for (seconds, x) in axis.get_ticks() {
-        plot.add_line(&[[x, top], [x, bottom]], GRID_COLOR);
-        plot.add_text([x, bottom + 14.0], Anchor::Middle, format_seconds(seconds));
+    for (index, note) in (datasets.len()..).zip(notes) {
+        plot.add_text([MARGIN, get_line_y(index)], Anchor::Start, note);
     }
-    let caption =
-        "time, on a logarithmic axis: each line is ten times the last, and left is faster";
-    plot.add_text(
-        [f64::midpoint(AXIS_PIXELS[0], AXIS_PIXELS[1]), bottom + 34.0],
-        Anchor::Middle,
-        caption,
-    );
-    plot.add_text([median_x, top - 10.0], Anchor::End, "median");
-    plot.add_text([speedup_x, top - 10.0], Anchor::End, "speedup");
+    for (index, workload) in workloads.into_iter().enumerate() {
+        let [col, row] = [index % PANEL_COLUMNS, index / PANEL_COLUMNS].map(|index| index as f64);
+        add_panel(&mut plot, [col * PANEL_SIZE[0], top + row * PANEL_SIZE[1]], workload, datasets);
+    }
+    plot
+}
 
-    let mut y = top;
-    for (&(workload, n), entries) in &jobs {
-        plot.add_line(&[[MARGIN, y], [speedup_x, y]], GRID_COLOR);
-        y += (JOB_GAP + LINE_HEIGHT) / 2.0;
-        plot.add_text([MARGIN, y], Anchor::Start, format!("{workload}, N = {}", format_integer(n)));
-        for entry in entries {
-            let (color, median_s) =
-                (get_series_color(entry.dataset_index), entry.series.get_median_s());
-            let [left, right] =
-                entry.series.get_range_s().map(|seconds| axis.get_position(seconds));
-            plot.add_line(&[[left, y], [right, y]], color);
-            for x in [left, right] {
-                plot.add_line(&[[x, y - 5.0], [x, y + 5.0]], color);
-            }
-            plot.add_point([axis.get_position(median_s), y], color);
-            plot.add_text([median_x, y], Anchor::End, format_seconds(median_s));
-            plot.add_text([speedup_x, y], Anchor::End, &entry.speedup);
-            y += LINE_HEIGHT;
-        }
-        y += (JOB_GAP - LINE_HEIGHT) / 2.0;
+/// Queens per second. The work of a count is not proportional to N, so it has counts per second.
+fn get_throughput(sample: &Sample, seconds: f64) -> f64 {
+    (if sample.workload == Workload::Count { 1.0 } else { sample.n.into() }) / seconds
+}
+
+fn add_panel(plot: &mut Plot, [left, top]: [f64; 2], workload: Workload, datasets: &[Dataset]) {
+    let lines: Vec<Vec<&Series>> = datasets
+        .iter()
+        .map(|dataset| dataset.series.range((workload, 0)..=(workload, u32::MAX)))
+        .map(|entries| entries.map(|(_, series)| series).collect())
+        .collect();
+    let get_range = |series: &Series| {
+        series.get_range_s().map(|seconds| get_throughput(series.get_first_sample(), seconds))
+    };
+    let (x_pixels, y_pixels) = (X_PIXELS.map(|x| left + x), Y_PIXELS.map(|y| top + y));
+    let y_axis =
+        LogAxis::new(lines.iter().flatten().flat_map(|series| get_range(series)), y_pixels);
+    // The work of a count is exponential in N, so its axis has one N for each decade.
+    let is_count = workload == Workload::Count;
+    let scale_n = |series: &Series| match series.get_first_sample().n {
+        n if is_count => 10f64.powi(n.min(99) as i32),
+        n => n.max(1).into(),
+    };
+    let x_axis = LogAxis::new(lines.iter().flatten().map(|series| scale_n(series)), x_pixels);
+
+    let unit = if is_count { "counts" } else { "queens" };
+    plot.add_text(
+        [x_pixels[0], top + 22.0],
+        Anchor::Start,
+        format!("{workload}: {unit} per second"),
+    );
+    for (value, y) in y_axis.get_ticks() {
+        plot.add_line(&x_pixels.map(|x| [x, y]), GRID_COLOR);
+        plot.add_text([x_pixels[0] - 8.0, y], Anchor::End, format_with_prefix(value));
     }
-    plot.write(output)
+    for (value, x) in x_axis.get_ticks() {
+        let n = if is_count { value.log10() } else { value };
+        plot.add_line(&y_pixels.map(|y| [x, y]), GRID_COLOR);
+        plot.add_text([x, y_pixels[0] + 14.0], Anchor::Middle, format_with_prefix(n));
+    }
+    plot.add_text(
+        [f64::midpoint(x_pixels[0], x_pixels[1]), y_pixels[0] + 32.0],
+        Anchor::Middle,
+        "N",
+    );
+
+    for (index, line) in lines.iter().enumerate() {
+        let (color, mut vertices) = (get_series_color(index), Vec::new());
+        for series in line {
+            let (sample, median_s) = (series.get_first_sample(), series.get_median_s());
+            let x = x_axis.get_position(scale_n(series));
+            let vertex = [x, y_axis.get_position(get_throughput(sample, median_s))];
+            let tooltip = format!("N = {}: {}", format_integer(sample.n), format_seconds(median_s));
+            plot.add_line(&get_range(series).map(|value| [x, y_axis.get_position(value)]), color);
+            plot.add_point(vertex, color, Some(tooltip));
+            vertices.push(vertex);
+        }
+        plot.add_line(&vertices, color);
+    }
 }

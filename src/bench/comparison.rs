@@ -6,9 +6,10 @@ use std::io::Write;
 use super::series::Dataset;
 use super::table::Table;
 use super::{Report, chart};
+use crate::draw::Picture;
 use crate::error::Result;
 
-/// Named reports, side by side. It displays as a table. Each job's speedups are relative to the
+/// Named reports, side by side. It displays as a [`Report`] does. Each job's speedups are relative to the
 /// CPU of the first report that has the job.
 #[derive(Clone, Debug)]
 pub struct Comparison(pub Vec<(String, Report)>);
@@ -19,22 +20,30 @@ impl Comparison {
     /// # Errors
     /// If writing fails.
     pub fn write_markdown(&self, mut output: impl Write) -> Result<()> {
-        Ok(output.write_all(Table::new(&self.get_datasets()).to_markdown().as_bytes())?)
+        Ok(output.write_all(Table::new(&[], &self.get_datasets()).to_markdown().as_bytes())?)
     }
 
-    /// Writes a chart of the median times, with their ranges and ratios.
+    /// Writes a chart of the throughput against N, as SVG.
     ///
     /// # Errors
     /// If writing fails.
     pub fn write_svg(&self, output: impl Write) -> Result<()> {
-        chart::write_chart(output, &self.get_datasets())
+        self.write_chart(output, Picture::Svg)
+    }
+
+    /// As [`write_svg`](Self::write_svg), in any picture format.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn write_chart(&self, output: impl Write, picture: Picture) -> Result<()> {
+        chart::build_chart(&[], &self.get_datasets()).write(output, picture)
     }
 
     fn get_datasets(&self) -> Vec<Dataset> {
         let datasets = self.0.iter().flat_map(|(name, report)| {
             report.get_datasets().into_iter().map(move |dataset| Dataset {
                 label: format!("{name} {}", dataset.label),
-                description: format!("{}; nqueens {}", dataset.description, report.nqueens_version),
+                description: format!("{}; {}", dataset.description, report.describe_origin()),
                 ..dataset
             })
         });
@@ -44,6 +53,6 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Table::new(&self.get_datasets()).fmt(f)
+        Table::new(&[], &self.get_datasets()).fmt(f)
     }
 }

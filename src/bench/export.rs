@@ -24,6 +24,13 @@ struct MachineColumns {
     driver: Option<String>,
 }
 
+/// The columns that end every line of a CSV export from 0.3.0 on.
+#[derive(Serialize, Deserialize)]
+struct OriginColumns {
+    date: Option<String>,
+    os: Option<String>,
+}
+
 impl Report {
     /// Writes the report as one JSON object.
     ///
@@ -50,9 +57,10 @@ impl Report {
             adapter_kind: adapter.map(|adapter| adapter.kind),
             driver: adapter.map(|adapter| adapter.driver.clone()),
         };
+        let origin = OriginColumns { date: self.date.clone(), os: self.os.clone() };
         let mut writer = csv::Writer::from_writer(output);
         for sample in &self.samples {
-            writer.serialize((&machine, sample)).map_err(io::Error::from)?;
+            writer.serialize((&machine, sample, &origin)).map_err(io::Error::from)?;
         }
         Ok(writer.flush()?)
     }
@@ -90,6 +98,8 @@ fn parse_csv(text: &str) -> Result<Report, Box<dyn std::error::Error>> {
     let create_reader = || csv::Reader::from_reader(text.as_bytes());
     let machine: MachineColumns =
         create_reader().deserialize().next().ok_or("it has no samples")??;
+    let OriginColumns { date, os } =
+        create_reader().deserialize().next().ok_or("it has no samples")??;
     let adapter = machine.adapter.zip(machine.adapter_kind).map(|(name, kind)| Adapter {
         index: 0,
         name,
@@ -102,6 +112,8 @@ fn parse_csv(text: &str) -> Result<Report, Box<dyn std::error::Error>> {
     Ok(Report {
         format_version: machine.format_version,
         nqueens_version: machine.nqueens_version,
+        date,
+        os,
         seed: machine.seed,
         cpu: machine.cpu,
         threads: machine.threads,

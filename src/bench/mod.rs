@@ -19,5 +19,5 @@ mod summary;
 mod table;
 
 pub use comparison::Comparison;
-pub use runner::{Plan, run};
+pub use runner::{Benchmark, Plan, run};
 pub use samples::{Report, Sample, Workload};

@@ -1,13 +1,15 @@
 //! Runs the jobs of a benchmark.
 
+use std::time::SystemTime;
+
+use sysinfo::System;
+
 use super::{Report, Sample, Workload};
-use crate::count::CountOptions;
 use crate::error::{Result, check_invariant, check_range};
 use crate::gpu::AdapterKind;
 use crate::initial::Start;
-use crate::model::Board;
-use crate::solver::{Backend, Effort, Run, Solver};
-use crate::verify::Conflicts;
+use crate::job::{Job, Outcome};
+use crate::solver::{Backend, Effort, Solver};
 
 /// What to measure.
 #[derive(Clone, Debug)]
@@ -27,102 +29,134 @@ impl Default for Plan {
 }
 
 impl Plan {
+    /// The jobs, each once and in the order of a table.
     fn list_jobs(&self, adapter_kind: Option<AdapterKind>) -> Result<Vec<(Workload, u32)>> {
-        let (default_sizes, default_count_sizes) = match adapter_kind {
-            Some(AdapterKind::Software) => ([10_000, 100_000, 1_000_000], [13, 15]),
-            Some(AdapterKind::Discrete) => ([1_000_000, 10_000_000, 100_000_000], [17, 19]),
-            _ => ([100_000, 1_000_000, 10_000_000], [16, 17]),
+        // The sizes lie on both sides of the one at which a GPU overtakes the CPU.
+        let (default_sizes, default_count_sizes): (&[u32], &[u32]) = match adapter_kind {
+            Some(AdapterKind::Software) => (&[10_000, 100_000, 1_000_000], &[13, 14, 15]),
+            Some(AdapterKind::Discrete) => {
+                (&[100_000, 1_000_000, 10_000_000, 100_000_000], &[13, 15, 17, 19])
+            }
+            _ => (&[100_000, 1_000_000, 10_000_000], &[13, 15, 17]),
         };
-        let sizes = self.sizes.as_deref().unwrap_or(&default_sizes);
+        let sizes = self.sizes.as_deref().unwrap_or(default_sizes);
         sizes.iter().try_for_each(|&n| check_range("N", n, 4..=u32::MAX))?;
-        let count_sizes = self.count_sizes.as_deref().unwrap_or(&default_count_sizes);
-        Ok([Workload::Conflicts, Workload::SolvePaper, Workload::SolveRandom]
+        let count_sizes = self.count_sizes.as_deref().unwrap_or(default_count_sizes);
+        let mut jobs: Vec<_> = [Workload::Conflicts, Workload::SolvePaper, Workload::SolveRandom]
             .into_iter()
             .flat_map(|workload| sizes.iter().map(move |&n| (workload, n)))
             .chain(count_sizes.iter().map(|&n| (Workload::Count, n)))
-            .collect())
+            .collect();
+        jobs.sort_unstable();
+        jobs.dedup();
+        Ok(jobs)
     }
 }
 
-/// What all runs of a job must agree on.
-#[derive(PartialEq)]
-enum Outcome {
-    Conflicts(Conflicts),
-    Solution(Board, Effort),
-    Count(u128),
-}
-
-/// Runs `plan` on the CPU and, unless the solver's backend is `Cpu` or there is no adapter, on
-/// the GPU too.
+/// Runs `plan` to its end. See [`Benchmark`].
 ///
 /// # Errors
-/// [`Error::CheckFailed`](crate::Error::CheckFailed) if two runs of a job differ, and the error of
-/// any job that fails.
+/// As [`Benchmark::new`] and [`Benchmark::run_next_job`].
 pub fn run(solver: &Solver, plan: &Plan) -> Result<Report> {
-    check_range("the number of repeats", plan.repeats, 1..=u32::MAX)?;
-    let adapter = match solver.get_backend() {
-        Backend::Cpu => None,
-        Backend::Gpu => Some(solver.find_adapter()?),
-        Backend::Auto => solver.find_adapter().ok(),
-    };
-    let cpu_solver = solver.clone().start_clock().backend(Backend::Cpu);
-    let gpu_solver = adapter.as_ref().map(|_| cpu_solver.clone().backend(Backend::Gpu));
-    let mut samples = Vec::new();
-    for (workload, n) in plan.list_jobs(adapter.as_ref().map(|adapter| adapter.kind))? {
-        let needs_board = workload == Workload::Conflicts;
-        let board = needs_board.then(|| cpu_solver.start(n, Start::Random)).transpose()?;
-        let mut expected = None;
-        for repeat in 0..=plan.repeats {
+    let mut benchmark = Benchmark::new(solver, plan)?;
+    while benchmark.run_next_job()? {}
+    Ok(benchmark.report)
+}
+
+/// A benchmark that runs one job at a time, so that its results can be shown as they arrive and
+/// survive an error.
+#[derive(Debug)]
+pub struct Benchmark {
+    /// The CPU's solver, and then the adapter's if there is one.
+    solvers: Vec<Solver>,
+    jobs: Vec<(Workload, u32)>,
+    finished_count: usize,
+    repeats: u32,
+    report: Report,
+}
+
+impl Benchmark {
+    /// Prepares `plan` for the CPU and, unless the solver's backend is `Cpu` or there is no
+    /// adapter, for the GPU too. The solver's time limit applies to all jobs together.
+    ///
+    /// # Errors
+    /// If a size or the number of repeats is out of range, or the backend `Gpu` has no adapter.
+    pub fn new(solver: &Solver, plan: &Plan) -> Result<Self> {
+        check_range("the number of repeats", plan.repeats, 1..=u32::MAX)?;
+        let adapter = match solver.get_backend() {
+            Backend::Cpu => None,
+            Backend::Gpu => Some(solver.find_adapter()?),
+            Backend::Auto => solver.find_adapter().ok(),
+        };
+        let backends = [Backend::Cpu].into_iter().chain(adapter.as_ref().map(|_| Backend::Gpu));
+        let solver = solver.clone().start_clock();
+        Ok(Self {
+            solvers: backends.map(|backend| solver.clone().backend(backend)).collect(),
+            jobs: plan.list_jobs(adapter.as_ref().map(|adapter| adapter.kind))?,
+            finished_count: 0,
+            repeats: plan.repeats,
+            report: Report {
+                format_version: Report::FORMAT_VERSION,
+                nqueens_version: env!("CARGO_PKG_VERSION").to_owned(),
+                date: Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
+                os: System::long_os_version()
+                    .ok()
+                    .map(|os| format!("{os}, {}", std::env::consts::ARCH)),
+                seed: solver.get_seed(),
+                cpu: get_cpu_name().unwrap_or_else(|| "unknown".to_owned()),
+                threads: solver.get_max_threads(),
+                adapter,
+                samples: Vec::new(),
+            },
+        })
+    }
+
+    /// The samples of the finished jobs.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The workload and N of each finished job, and of each remaining one.
+    pub fn split_jobs(&self) -> [&[(Workload, u32)]; 2] {
+        self.jobs.split_at(self.finished_count).into()
+    }
+
+    /// Adds the samples of the next job to the report. Returns false if no job remained.
+    ///
+    /// # Errors
+    /// [`Error::CheckFailed`](crate::Error::CheckFailed) if two runs of the job differ, and the
+    /// error of any run that fails. The report then has no sample of this job.
+    pub fn run_next_job(&mut self) -> Result<bool> {
+        let Some(&(workload, n)) = self.jobs.get(self.finished_count) else { return Ok(false) };
+        let job = match workload {
+            Workload::Conflicts => Job::Verify(self.solvers[0].start(n, Start::Random)?),
+            Workload::SolvePaper => Job::Solve(n, Start::default()),
+            Workload::SolveRandom => Job::Solve(n, Start::Random),
+            Workload::Count => Job::Count(n),
+        };
+        let (mut samples, mut expected) = (Vec::new(), None);
+        for repeat in 0..=self.repeats {
             // The backends alternate, so that a change in the machine's load affects both.
-            for solver in [Some(&cpu_solver), gpu_solver.as_ref()].into_iter().flatten() {
-                let (outcome, run) = run_job(solver, workload, n, board.as_ref())?;
+            for solver in &self.solvers {
+                let (outcome, run) = job.run(solver)?;
                 let effort = match outcome {
                     Outcome::Solution(_, effort) => effort,
                     _ => Effort::default(),
                 };
-                samples.push(Sample::new(workload, n, &run, effort, repeat == 0));
+                samples.extend(run.map(|run| Sample::new(workload, n, &run, effort, repeat == 0)));
                 let differs = expected.as_ref().is_some_and(|expected| *expected != outcome);
                 check_invariant("runs with a different result", false, differs)?;
                 expected.get_or_insert(outcome);
             }
         }
-    }
-    Ok(Report {
-        format_version: Report::FORMAT_VERSION,
-        nqueens_version: env!("CARGO_PKG_VERSION").to_owned(),
-        seed: solver.get_seed(),
-        cpu: get_cpu_name().unwrap_or_else(|| "unknown".to_owned()),
-        threads: solver.get_max_threads(),
-        adapter,
-        samples,
-    })
-}
-
-fn run_job(
-    solver: &Solver,
-    workload: Workload,
-    n: u32,
-    board: Option<&Board>,
-) -> Result<(Outcome, Run)> {
-    let solve = |start| {
-        let solution = solver.solve(n, start)?;
-        Ok((Outcome::Solution(solution.board, solution.effort), solution.run))
-    };
-    match (workload, board) {
-        (_, Some(board)) => {
-            solver.verify(board).map(|verdict| (Outcome::Conflicts(verdict.conflicts), verdict.run))
-        }
-        (Workload::SolvePaper, _) => solve(Start::default()),
-        (Workload::SolveRandom, _) => solve(Start::Random),
-        _ => {
-            let count = solver.count(n, &CountOptions::new())?;
-            Ok((Outcome::Count(count.solutions), count.run))
-        }
+        self.report.samples.extend(samples);
+        self.finished_count += 1;
+        Ok(true)
     }
 }
 
 fn get_cpu_name() -> Option<String> {
     let names_only = sysinfo::RefreshKind::nothing().with_cpu(sysinfo::CpuRefreshKind::nothing());
-    let system = sysinfo::System::new_with_specifics(names_only).ok()?;
+    let system = System::new_with_specifics(names_only).ok()?;
     Some(system.cpus().first()?.brand().trim().to_owned())
 }

@@ -99,7 +99,8 @@ impl Sample {
     }
 }
 
-/// Every sample, and the machine that produced it. It displays as a table.
+/// Every sample, and the machine that produced it. It displays as a table that fits 100
+/// characters, and with `{:#}` as one with every column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -107,6 +108,10 @@ pub struct Report {
     pub format_version: u32,
     /// The version of the crate that ran the jobs.
     pub nqueens_version: String,
+    /// When the benchmark started, in RFC 3339. Exports before 0.3.0 have neither this nor `os`.
+    pub date: Option<String>,
+    /// The operating system and the architecture.
+    pub os: Option<String>,
     /// The seed of every job.
     pub seed: u64,
     /// The processor's name.

@@ -8,7 +8,7 @@ use crate::solver::Backend;
 use crate::util::text::format_count;
 
 /// A workload and its N.
-pub(super) type Job = (Workload, u32);
+pub(super) type JobKey = (Workload, u32);
 
 /// The timed runs of one job on one backend. There is at least one.
 pub(super) struct Series(Vec<Sample>);
@@ -35,35 +35,36 @@ impl Series {
         [totals.clone().fold(f64::MAX, f64::min), totals.fold(0.0, f64::max)]
     }
 
-    /// Half the range, as a fraction of the median.
-    pub fn get_spread(&self) -> f64 {
+    /// Half the range as a fraction of its midpoint, if there are several runs.
+    pub fn get_spread(&self) -> Option<f64> {
         let [min_s, max_s] = self.get_range_s();
-        (max_s - min_s) / 2.0 / self.get_median_s()
-    }
-
-    /// The speed relative to `baseline`, as in "3.1x ±4%" or "1/437x ±9%".
-    pub fn format_speedup(&self, baseline: &Self) -> String {
-        let spread = 100.0 * self.get_spread().hypot(baseline.get_spread());
-        format!("{} ±{spread:.0}%", format_ratio(baseline.get_median_s() / self.get_median_s()))
+        (self.0.len() > 1).then_some((max_s - min_s) / (max_s + min_s))
     }
 }
 
-fn format_ratio(ratio: f64) -> String {
-    match ratio {
-        ..0.1 => format!("1/{:.0}x", ratio.recip()),
-        ..10.0 => format!("{ratio:.2}x"),
-        _ => format!("{ratio:.0}x"),
-    }
+/// Formats a speedup with a factor of at least 1, as in "3.26x faster" or "437x slower".
+fn format_speedup(speedup: f64) -> String {
+    let (factor, direction) =
+        if speedup < 1.0 { (speedup.recip(), "slower") } else { (speedup, "faster") };
+    let decimals = [100.0, 10.0].iter().filter(|&&bound| factor < bound).count();
+    format!("{factor:.decimals$}x {direction}")
 }
 
 /// The results of one backend in one report.
 pub(super) struct Dataset {
     pub label: String,
     pub description: String,
-    pub series: BTreeMap<Job, Series>,
+    pub series: BTreeMap<JobKey, Series>,
 }
 
 impl Report {
+    /// The version, date and operating system, as far as the export has them.
+    pub(super) fn describe_origin(&self) -> String {
+        let version = Some(format!("nqueens {}", self.nqueens_version));
+        let parts = [&version, &self.date, &self.os].into_iter().flatten();
+        parts.cloned().collect::<Vec<_>>().join(", ")
+    }
+
     /// The CPU's results and then the adapter's, if it ran.
     pub(super) fn get_datasets(&self) -> Vec<Dataset> {
         let thread_count = format_count(self.threads as u64, "thread");
@@ -73,7 +74,7 @@ impl Report {
             (Backend::Gpu, label, format!("{adapter}, {}", adapter.driver))
         });
         let create_dataset = |(backend, label, description): (Backend, &str, String)| {
-            let mut series = BTreeMap::<Job, Series>::new();
+            let mut series = BTreeMap::<JobKey, Series>::new();
             for &sample in &self.samples {
                 if sample.backend == backend && !sample.warm_up {
                     let job = (sample.workload, sample.n);
@@ -86,21 +87,23 @@ impl Report {
     }
 }
 
-/// One row of a table or chart.
+/// One row of a table.
 pub(super) struct Entry<'a> {
     pub dataset_index: usize,
     pub series: &'a Series,
     /// Relative to the job's first entry, for which it is empty.
-    pub speedup: String,
+    pub speed: String,
 }
 
-pub(super) fn group_by_job(datasets: &[Dataset]) -> BTreeMap<Job, Vec<Entry<'_>>> {
-    let mut jobs = BTreeMap::<Job, Vec<Entry>>::new();
+pub(super) fn group_by_job(datasets: &[Dataset]) -> BTreeMap<JobKey, Vec<Entry<'_>>> {
+    let mut jobs = BTreeMap::<JobKey, Vec<Entry>>::new();
     for (dataset_index, dataset) in datasets.iter().enumerate() {
         for (&job, series) in &dataset.series {
             let entries = jobs.entry(job).or_default();
-            let speedup = entries.first().map(|baseline| series.format_speedup(baseline.series));
-            entries.push(Entry { dataset_index, series, speedup: speedup.unwrap_or_default() });
+            let speedup =
+                entries.first().map(|first| first.series.get_median_s() / series.get_median_s());
+            let speed = speedup.map(format_speedup).unwrap_or_default();
+            entries.push(Entry { dataset_index, series, speed });
         }
     }
     jobs
@@ -112,7 +115,7 @@ mod tests {
 
     #[test]
     fn small_ratios_are_not_rounded_to_zero() {
-        let formatted = [1.0 / 437.0, 0.5, 3.256, 128.4].map(format_ratio);
-        assert_eq!(formatted, ["1/437x", "0.50x", "3.26x", "128x"]);
+        let formatted = [1.0 / 437.0, 0.5, 3.256, 128.4].map(format_speedup);
+        assert_eq!(formatted, ["437x slower", "2.00x slower", "3.26x faster", "128x faster"]);
     }
 }

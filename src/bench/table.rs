@@ -5,67 +5,85 @@ use std::fmt;
 use super::series::{Dataset, Entry, group_by_job};
 use super::{Sample, Workload};
 use crate::solver::Backend;
-use crate::util::text::{format_integer, format_seconds};
+use crate::util::text::{format_integer, format_seconds, format_with_prefix};
 
-const HEADER: [&str; 15] = [
-    "job",
-    "N",
-    "on",
-    "median",
-    "spread",
-    "speedup",
-    "setup",
-    "transfer",
-    "kernel",
-    "host",
-    "queens/s",
-    "swaps/s",
-    "moved",
-    "dispatches",
-    "waits",
+/// The title and width of each column. The widths are fixed, so that the table of a running
+/// benchmark only ever grows at its end.
+const COLUMNS: [(&str, usize); 15] = [
+    ("job", 12),
+    ("N", 13),
+    ("on", 0),
+    ("median", 8),
+    ("spread", 6),
+    ("speed", 13),
+    ("queens/s", 8),
+    ("swaps/s", 7),
+    ("setup", 8),
+    ("transfer", 8),
+    ("kernel", 8),
+    ("host", 8),
+    ("moved", 6),
+    ("dispatches", 10),
+    ("waits", 6),
 ];
 
-type Row = [String; HEADER.len()];
+/// The column of the datasets' labels, which is as wide as the longest.
+const LABEL_COLUMN: usize = 2;
 
+/// The short form has this many columns, and with labels of this width it fits 100 characters.
+const SHORT_COLUMN_COUNT: usize = 8;
+const SHORT_LABEL_WIDTH: usize = 19;
+
+type TableRow = [String; COLUMNS.len()];
+
+/// It displays in its short form, and with `{:#}` in full.
 pub(super) struct Table {
-    /// A line for each dataset.
+    /// A line for each dataset, and the notes on them.
     legend: Vec<String>,
+    label_width: usize,
     /// The header, and a row for each job and dataset.
-    rows: Vec<Row>,
+    rows: Vec<TableRow>,
 }
 
 impl Table {
-    pub fn new(datasets: &[Dataset]) -> Self {
+    pub fn new(notes: &[String], datasets: &[Dataset]) -> Self {
         let entries = group_by_job(datasets).into_values().flatten();
         let rows = entries.map(|entry| format_row(&datasets[entry.dataset_index].label, entry));
         let describe = |dataset: &Dataset| format!("{}: {}", dataset.label, dataset.description);
         Self {
-            legend: datasets.iter().map(describe).collect(),
-            rows: std::iter::once(HEADER.map(str::to_owned)).chain(rows).collect(),
+            legend: datasets.iter().map(describe).chain(notes.iter().cloned()).collect(),
+            label_width: datasets.iter().map(|set| set.label.chars().count()).max().unwrap_or(0),
+            rows: std::iter::once(COLUMNS.map(|(title, _)| title.to_owned())).chain(rows).collect(),
         }
     }
 
     pub fn to_markdown(&self) -> String {
         let legend = self.legend.iter().map(|line| format!("- {}\n", escape_markdown(line)));
-        let format_line = |row: &Row| {
+        let format_line = |row: &TableRow| {
             format!("| {} |\n", row.each_ref().map(|cell| escape_markdown(cell)).join(" | "))
         };
         let mut lines: Vec<_> = self.rows.iter().map(format_line).collect();
-        lines.insert(1, format!("|:--|{}\n", "--:|".repeat(HEADER.len() - 1)));
+        lines.insert(1, format!("|:--|{}\n", "--:|".repeat(COLUMNS.len() - 1)));
         legend.chain(["\n".to_owned()]).chain(lines).collect()
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (column_count, label_width) = match f.alternate() {
+            true => (COLUMNS.len(), self.label_width),
+            false => (SHORT_COLUMN_COUNT, self.label_width.min(SHORT_LABEL_WIDTH)),
+        };
         writeln!(f, "{}\n", self.legend.join("\n"))?;
-        let widths: [usize; HEADER.len()] = std::array::from_fn(|column| {
-            self.rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-        });
         for row in &self.rows {
-            write!(f, "{:<1$}", row[0], widths[0])?;
-            for (cell, width) in row.iter().zip(widths).skip(1) {
-                write!(f, "  {cell:>width$}")?;
+            write!(f, "{:<1$}", row[0], COLUMNS[0].1)?;
+            for (index, cell) in row[..column_count].iter().enumerate().skip(1) {
+                match index {
+                    LABEL_COLUMN => {
+                        write!(f, "  {:<label_width$}", truncate_start(cell, label_width))?
+                    }
+                    _ => write!(f, "  {cell:>0$}", COLUMNS[index].1)?,
+                }
             }
             writeln!(f)?;
         }
@@ -73,7 +91,15 @@ impl fmt::Display for Table {
     }
 }
 
-fn format_row(label: &str, Entry { series, speedup, .. }: Entry) -> Row {
+/// The end of a label has its file's name and its backend.
+fn truncate_start(text: &str, width: usize) -> String {
+    match text.chars().count().saturating_sub(width) {
+        0 => text.to_owned(),
+        excess => ['…'].into_iter().chain(text.chars().skip(excess + 1)).collect(),
+    }
+}
+
+fn format_row(label: &str, Entry { series, speed, .. }: Entry) -> TableRow {
     let sample = series.get_first_sample();
     let format_median =
         |get_value: fn(&Sample) -> f64| format_seconds(series.get_median(get_value));
@@ -89,14 +115,14 @@ fn format_row(label: &str, Entry { series, speedup, .. }: Entry) -> Row {
         format_integer(sample.n),
         label.to_owned(),
         format_seconds(series.get_median_s()),
-        format!("±{:.0}%", 100.0 * series.get_spread()),
-        speedup,
+        or_dash(series.get_spread().map(|spread| format!("±{:.0}%", 100.0 * spread))),
+        speed,
+        format_rate(queen_count, series.get_median_s()),
+        format_rate(sample.swaps, kernel_s),
         format_median(|sample| sample.setup_s),
         format_median(|sample| sample.transfer_s),
         format_seconds(kernel_s),
         format_median(|sample| sample.host_s),
-        format_rate(queen_count, series.get_median_s()),
-        format_rate(sample.swaps, kernel_s),
         or_dash(
             on_gpu(sample.transferred_bytes).map(|bytes| format_with_prefix(bytes as f64) + "B"),
         ),
@@ -107,14 +133,6 @@ fn format_row(label: &str, Entry { series, speedup, .. }: Entry) -> Row {
 
 fn or_dash(cell: Option<String>) -> String {
     cell.unwrap_or_else(|| "-".to_owned())
-}
-
-/// Formats `value` with an SI prefix, as in "1.5M".
-fn format_with_prefix(value: f64) -> String {
-    match [(1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|&(scale, _)| value >= scale) {
-        Some((scale, prefix)) => format!("{:.1}{prefix}", value / scale),
-        None => format!("{value:.0}"),
-    }
 }
 
 fn escape_markdown(text: &str) -> String {

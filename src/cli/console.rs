@@ -26,6 +26,7 @@ pub struct Console {
     summary_lines: Vec<String>,
     /// Lines about the input, which follow the summary.
     footnotes: Vec<String>,
+    interrupt_note: Option<String>,
 }
 
 impl Console {
@@ -37,6 +38,7 @@ impl Console {
             exit_code: EXIT_SUCCESS,
             summary_lines,
             footnotes,
+            interrupt_note: None,
         }
     }
 
@@ -47,6 +49,20 @@ impl Console {
 
     pub fn add_line(&mut self, line: impl Into<String>) {
         self.summary_lines.push(line.into());
+    }
+
+    /// Prints the lines so far at once, so that a later error does not discard them.
+    pub fn flush_lines(&mut self) {
+        let text: String = self.summary_lines.drain(..).map(|line| line + "\n").collect();
+        // If the stream is closed or full, printing the report fails too, and reports that.
+        if !self.target.json {
+            _ = self.write_to_target(&text);
+        }
+    }
+
+    /// Sets the clause that follows "gave up" or "interrupted": what is finished, and how to go on.
+    pub fn set_interrupt_note(&mut self, note: impl Into<String>) {
+        self.interrupt_note = Some(note.into());
     }
 
     pub fn add_footnote(&mut self, line: String) {
@@ -95,8 +111,12 @@ impl Console {
                 *self = Self::new(ReportTarget { json: false, ..self.target });
                 return;
             }
-            Some(error @ (Error::Impossible(_) | Error::GaveUp(_) | Error::Cancelled)) => {
+            Some(error @ Error::Impossible(_)) => self.report.record_error(error),
+            Some(error @ (Error::GaveUp(_) | Error::Cancelled)) => {
                 self.report.record_error(error);
+                if let Some(note) = &self.interrupt_note {
+                    self.report.message = Some(format!("{error}, {note}"));
+                }
             }
             _ => {
                 let hint = library_error.and_then(hints::get_hint).map(|hint| format!("; {hint}"));
@@ -152,6 +172,10 @@ impl Console {
                 .map(|line| format!("{line}\n"))
                 .collect()
         };
+        self.write_to_target(&text)
+    }
+
+    fn write_to_target(&self, text: &str) -> io::Result<()> {
         if self.target.on_stderr {
             io::stderr().write_all(text.as_bytes())
         } else {

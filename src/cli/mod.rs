@@ -32,6 +32,7 @@ Examples:
   nqueens verify my-board.txt              Count the conflicts of a board
   nqueens complete puzzle.fen              Fill a partial board, or prove that it is impossible
   nqueens count 18                         Count every solution
+  nqueens selftest                         Check this machine's GPUs against its CPU
   nqueens bench                            Benchmark this machine's CPU and GPU
 
 Exit status: 0 done, 1 a definite no, 2 an error, 3 gave up, 128 + S interrupted by signal S.";
@@ -61,9 +62,5 @@ pub fn main() -> ExitCode {
     }
     let session = Session::new(options, target);
     let result = command.run(&session, &mut console);
-    let exit_code = session.finish(console, result);
-    if exit_code == 0 && nqueens::are_drivers_loaded() {
-        watchdog::exit_without_teardown();
-    }
-    exit_code.into()
+    watchdog::exit(session.finish(console, result))
 }

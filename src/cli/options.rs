@@ -53,9 +53,14 @@ impl CommonOptions {
         self.seed.unwrap_or(0)
     }
 
+    pub fn is_verbose(&self) -> bool {
+        self.verbose > 0
+    }
+
+    /// The library logs at the level `error` only what every user must see.
     pub fn init_logging(&self) {
         let (own_level, wgpu_level) = match self.verbose {
-            0 => (LevelFilter::Off, LevelFilter::Off),
+            0 => (LevelFilter::Error, LevelFilter::Off),
             1 => (LevelFilter::Debug, LevelFilter::Warn),
             _ => (LevelFilter::Trace, LevelFilter::Info),
         };

@@ -102,17 +102,28 @@ impl Destination {
         console: &mut Console,
         write: impl FnOnce(&mut dyn Write) -> nqueens::Result<()>,
     ) -> Result<()> {
+        self.write_despite_interrupt(console, |sink| {
+            write(&mut session.monitor(sink, "write", None))
+        })
+    }
+
+    /// As [`write`](Self::write), for a short output that a signal or the time limit must not lose.
+    pub fn write_despite_interrupt(
+        self,
+        console: &mut Console,
+        write: impl FnOnce(&mut dyn Write) -> nqueens::Result<()>,
+    ) -> Result<()> {
         let start = Instant::now();
         match self {
             Self::File(mut file, path) => {
-                write(&mut session.monitor(&mut file, "write", None))
+                write(&mut file)
                     .and_then(|()| Ok(file.commit()?))
                     .with_context(|| format!("cannot write {}", path.display()))?;
                 console.add_line(format!("Saved to {}.", path.display()));
                 console.report.output = Some(path.to_string_lossy().into_owned());
             }
             Self::Stdout => {
-                let mut stdout = session.monitor(std::io::stdout().lock(), "write", None);
+                let mut stdout = std::io::stdout().lock();
                 write(&mut stdout)?;
                 stdout.flush().map_err(Error::from)?;
             }

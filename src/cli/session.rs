@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use nqueens::report::Status;
-use nqueens::{CancelToken, Error, JobSummary, Solver, TracePoint};
+use nqueens::{CancelToken, Error, JobSummary, Progress, Solver, TracePoint};
 
 use super::console::{Console, ReportTarget};
 use super::options::CommonOptions;
@@ -53,6 +53,18 @@ impl Session {
         watchdog::report_once(|| self.last_job.print_report(console, result))
     }
 
+    /// Prints a line of the summary at once, in place of the progress bar.
+    pub fn print_now(&self, console: &mut Console, line: &str) {
+        self.progress_bar.clear();
+        console.add_line(line);
+        console.flush_lines();
+    }
+
+    /// The last progress of the job that ended last.
+    pub fn get_last_progress(&self) -> Option<Progress> {
+        self.last_job.summary.lock().ok()?.as_ref()?.progress
+    }
+
     /// The trace of the job that ended last, if one did.
     pub fn take_trace(&self) -> Option<Vec<TracePoint>> {
         Some(std::mem::take(&mut self.last_job.summary.lock().ok()?.as_mut()?.trace))
@@ -76,7 +88,11 @@ impl LastJob {
         }
         let is_undecided_or_proved =
             matches!(console.report.status, Some(Status::Impossible | Status::GaveUp));
-        if is_undecided_or_proved && console.report.candidates.is_none() {
+        // A benchmark has a `threads` and an `adapter` of its own.
+        if is_undecided_or_proved
+            && console.report.candidates.is_none()
+            && console.report.bench.is_none()
+        {
             let summary = self.summary.lock().ok().and_then(|mut summary| summary.take());
             let elapsed = self.session_start.elapsed();
             console.report.record_summary(&summary.unwrap_or_else(|| JobSummary::idle(elapsed)));

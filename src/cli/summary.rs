@@ -10,7 +10,13 @@ pub fn describe_run(run: &Run) -> String {
         Some(adapter) => adapter.to_string(),
         None => format!("the CPU with {}", format_count(run.threads as u64, "thread")),
     };
-    let reason = run.backend_reason.as_ref().map(|reason| format!(" (auto: {reason})"));
+    // A fallback has a warning of its own.
+    let is_unexpected = run.considered_gpu && run.adapter.is_none() && !run.fell_back;
+    let reason = run
+        .backend_reason
+        .as_ref()
+        .filter(|_| is_unexpected)
+        .map(|reason| format!(" (auto: {reason})"));
     format!(
         "Ran on {processor} in {}{}.",
         format_seconds(run.elapsed_s),

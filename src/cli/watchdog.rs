@@ -11,12 +11,13 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(700);
 
 const STACK_BYTES: usize = 256 << 10;
 const SIGINT: u8 = 2;
+const SIGNAL_EXIT_BASE: u8 = 128;
 
 static LAST_SIGNAL: AtomicU8 = AtomicU8::new(SIGINT);
 static EXIT_CODE: OnceLock<u8> = OnceLock::new();
 
 pub fn get_signal_exit_code() -> u8 {
-    128 + LAST_SIGNAL.load(Relaxed)
+    SIGNAL_EXIT_BASE + LAST_SIGNAL.load(Relaxed)
 }
 
 /// Runs `print_report` unless another thread has printed a report, and returns the exit code.
@@ -27,21 +28,24 @@ pub fn report_once(print_report: impl FnOnce() -> u8) -> u8 {
 fn force_exit(code: u8) -> ! {
     log::warn!("forcing an exit");
     OutputFile::remove_temporary_files();
-    std::process::exit(code.into())
+    exit(code)
 }
 
-/// Exits with success, without waiting for a device to close or for shaders that `auto` did not
-/// need. A slow compiler would otherwise add up to 3 s to the job.
-pub fn exit_without_teardown() -> ! {
+/// Ends the process without waiting for a device to close or for shaders that `auto` did not need.
+/// A slow compiler would otherwise add up to 3 s to the job.
+pub fn exit(code: u8) -> ! {
     _ = std::io::Write::flush(&mut std::io::stdout());
-    // SAFETY: `_exit` takes no pointer. Unlike `exit` it runs no handler, and a driver's handlers
-    // can crash while a thread is inside the driver.
     #[cfg(unix)]
-    unsafe {
-        libc::_exit(0)
-    };
+    {
+        // A shell stops a loop only if the process dies of the signal. It still reports 128 + S.
+        if let Some(signal) = code.checked_sub(SIGNAL_EXIT_BASE) {
+            _ = signal_hook::low_level::emulate_default_handler(signal.into());
+        }
+        // Unlike `exit`, this runs no handler. A driver's can crash while a thread is inside it.
+        signal_hook::low_level::exit(code.into())
+    }
     #[cfg(not(unix))]
-    std::process::exit(0)
+    std::process::exit(code.into())
 }
 
 fn shut_down(token: &CancelToken, signal: u8) -> ! {

@@ -46,6 +46,7 @@ pub(crate) fn estimate_count(
     let (sample_seed, next_sample) = (SeedStream::new(seed).next_seed(), AtomicU32::new(0));
     let (worker_count, task_count) = (backend.get_worker_count(context), plan.task_count as f64);
     context.enter_phase(Phase::Count);
+    context.record_progress(0, 1000);
     context.counters.probes.reset();
     let batches = context.try_parallel_map(0..worker_count, |_| {
         let mut worker = backend.create_worker(context, Workload::new(n, &plan, seed))?;

@@ -73,6 +73,7 @@ impl<'a> Scheduler<'a> {
         let (checkpoint, store) = &mut *lock(&state.progress);
         let save_result = store.as_mut().map_or(Ok(()), |store| store.save(checkpoint));
         if let Err(error) = result {
+            context.record_progress(checkpoint.tasks_done, task_count);
             return Err(save_result.map_or_else(Into::into, |()| error));
         }
         check_invariant("finished tasks", task_count, checkpoint.tasks_done)?;

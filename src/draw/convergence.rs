@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use super::Picture;
 use super::plot::{Anchor, GRID_COLOR, LogAxis, Plot, get_series_color};
 use crate::error::Result;
 use crate::runtime::{Phase, TracePoint};
@@ -16,9 +17,9 @@ const X_INTERVALS: u32 = 5;
 const MAX_POINTS: usize = 2000;
 
 const PHASES: [(Phase, &str); 3] = [
-    (Phase::Settle, "settle: conflict removal"),
-    (Phase::Deal, "deal: greedy assignment"),
-    (Phase::Eject, "eject: ejection chains"),
+    (Phase::Settle, "conflict removal"),
+    (Phase::Deal, "greedy assignment"),
+    (Phase::Eject, "ejection chains"),
 ];
 
 /// Writes an SVG plot of the unassigned rows over time, from a
@@ -50,13 +51,13 @@ pub fn draw_convergence(output: impl Write, trace: &[TracePoint]) -> Result<()> 
 
     let groups = trace.chunks(trace.len().div_ceil(MAX_POINTS).max(1));
     let points: Vec<_> = groups.filter_map(<[_]>::last).collect();
-    plot.add_line(&points.iter().map(|point| get_position(point)).collect::<Vec<_>>(), "#999");
+    plot.add_line(&points.iter().map(|point| get_position(point)).collect::<Vec<_>>(), [0x99; 3]);
     for (index, (phase, label)) in PHASES.into_iter().enumerate() {
         let color = get_series_color(index);
         plot.add_legend_entry([X_PIXELS[0] + 200.0 * index as f64, 54.0], color, label);
         for point in points.iter().filter(|point| point.phase == phase) {
-            plot.add_point(get_position(point), color);
+            plot.add_point(get_position(point), color, None);
         }
     }
-    plot.write(output)
+    plot.write(output, Picture::Svg)
 }

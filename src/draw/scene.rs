@@ -12,7 +12,7 @@ use tiny_skia::{
 
 use super::glyphs;
 
-pub(super) type Color = [u8; 3];
+pub(crate) type Color = [u8; 3];
 pub(super) type Point = (f32, f32);
 /// Points joined by straight lines.
 pub(super) type Outline = Vec<Point>;
@@ -42,6 +42,16 @@ pub(super) struct Scene {
 
 pub(super) fn create_image(width: u32, height: u32) -> Pixmap {
     Pixmap::new(width, height).expect("a picture is a few thousand pixels wide at most")
+}
+
+pub(super) fn format_color([red, green, blue]: Color) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+pub(super) fn create_paint([red, green, blue]: Color) -> Paint<'static> {
+    let mut paint = Paint::default();
+    paint.set_color_rgba8(red, green, blue, u8::MAX);
+    paint
 }
 
 impl Scene {
@@ -116,7 +126,6 @@ impl Scene {
     }
 
     pub fn encode_svg(&self) -> io::Result<String> {
-        let format_color = |[red, green, blue]: Color| format!("#{red:02x}{green:02x}{blue:02x}");
         let round = |(x, y): Point| ((x * 100.0).round() / 100.0, (y * 100.0).round() / 100.0);
         let (width, height) = self.get_size();
         let mut document = Document::new()
@@ -160,11 +169,6 @@ impl Scene {
     }
 
     pub fn encode_png(&self) -> io::Result<Vec<u8>> {
-        let create_paint = |[red, green, blue]: Color| {
-            let mut paint = Paint::default();
-            paint.set_color_rgba8(red, green, blue, u8::MAX);
-            paint
-        };
         let ((width, height), identity) = (self.get_size(), Transform::identity());
         let mut canvas = create_image(width, height);
         canvas.fill(tiny_skia::Color::WHITE);

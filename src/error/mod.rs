@@ -29,8 +29,8 @@ pub enum Error {
     #[error("impossible: {0}")]
     Impossible(Proof),
 
-    /// The time limit expired, with nothing proved.
-    #[error("gave up at the time limit of {0:?}, with nothing proved")]
+    /// The time limit expired. This proves nothing about whether a solution exists.
+    #[error("gave up at the time limit of {0:?}")]
     GaveUp(Duration),
 
     /// The job's [`CancelToken`](crate::CancelToken) was cancelled.
@@ -63,7 +63,7 @@ pub enum Error {
 
     /// The device failed, or returned an incomplete or inconsistent result.
     #[error("the GPU failed: {0}")]
-    GpuFailed(#[from] GpuError),
+    GpuFailed(GpuError),
 
     /// A result violates an invariant and is withheld. The cause is a bug or faulty memory.
     #[error("internal error: {0}")]
@@ -94,6 +94,13 @@ pub enum Error {
     /// Reading or writing failed.
     #[error(transparent)]
     Io(std::io::Error),
+}
+
+/// The cause is in the message. As a `source` too, it would be printed twice.
+impl From<GpuError> for Error {
+    fn from(error: GpuError) -> Self {
+        Self::GpuFailed(error)
+    }
 }
 
 /// Unwraps an [`Error`] that a stream returned inside an I/O error, such as a cancellation.

@@ -41,7 +41,10 @@ pub(crate) struct Device {
 }
 
 impl Device {
-    pub fn open((adapter, handle): &(Adapter, wgpu::Adapter)) -> Result<Self, GpuError> {
+    pub fn open(
+        (adapter, handle): &(Adapter, wgpu::Adapter),
+        max_segment_bytes: Option<u64>,
+    ) -> Result<Self, GpuError> {
         // Some drivers crash when two threads create devices at once.
         static OPEN_LOCK: Mutex<()> = Mutex::new(());
         let _guard = lock(&OPEN_LOCK);
@@ -80,7 +83,10 @@ impl Device {
             handle: handle.clone(),
             device,
             queue,
-            max_segment_bytes: adapter.max_binding_bytes.min(max_buffer_bytes),
+            max_segment_bytes: max_segment_bytes
+                .unwrap_or(u64::MAX)
+                .min(adapter.max_binding_bytes)
+                .min(max_buffer_bytes),
             access_rate: OnceLock::new(),
             failure,
             programs: Mutex::default(),

@@ -29,6 +29,8 @@ impl<F: Fn(&Device) -> Vec<Shader> + Send + 'static> ShaderList for F {}
 #[derive(Default)]
 pub(crate) struct DeviceCache {
     pub adapter_query: Option<String>,
+    /// A limit below the adapter's, with which a small job has several segments.
+    max_segment_bytes: Option<u64>,
     device: Arc<Mutex<Option<Arc<Device>>>>,
     loaders: Mutex<Vec<JoinHandle<()>>>,
 }
@@ -49,12 +51,18 @@ enum LoadError {
 }
 
 impl DeviceCache {
-    pub fn new(adapter_query: String) -> Self {
-        Self {
-            adapter_query: Some(adapter_query),
-            device: Arc::default(),
-            loaders: Mutex::default(),
-        }
+    pub fn new(adapter_query: Option<String>, max_segment_bytes: Option<u64>) -> Self {
+        Self { adapter_query, max_segment_bytes, device: Arc::default(), loaders: Mutex::default() }
+    }
+
+    /// The default adapter, which passes for a discrete card with the given access rate.
+    #[cfg(test)]
+    pub fn with_simulated_card(access_rate: f64) -> Self {
+        let mut device = Device::open(find_adapter(None).unwrap(), None).unwrap();
+        (device.adapter.kind, device.access_rate) = (AdapterKind::Discrete, access_rate.into());
+        let cache = Self::default();
+        *lock(&cache.device) = Some(Arc::new(device));
+        cache
     }
 
     pub fn find_adapter(&self) -> Result<Adapter> {
@@ -100,17 +108,16 @@ impl DeviceCache {
             .get_open_device()
             .is_some_and(|device| list_missing_shaders(&device, &shaders).is_empty());
         let (slot, query) = (self.device.clone(), self.adapter_query.clone());
+        let max_segment_bytes = self.max_segment_bytes;
         let load = move || {
+            let is_hardware_required = on_probed.is_some();
             let result =
-                find_adapter(query.as_deref()).map_err(LoadError::Adapter).and_then(|adapter| {
-                    if on_probed.is_some() && adapter.0.kind == AdapterKind::Software {
-                        return Err(LoadError::Adapter(AdapterError::SoftwareOnly {
-                            adapter: adapter.0.to_string(),
-                        }));
-                    }
-                    load_device(&slot, adapter, &shaders, &loading.is_abandoned, on_probed)
-                        .map_err(LoadError::Device)
-                });
+                open_device(&slot, query.as_deref(), max_segment_bytes, is_hardware_required)
+                    .and_then(|device| {
+                        prepare_device(&device, &shaders, &loading.is_abandoned, on_probed)
+                            .map(|()| device)
+                            .map_err(LoadError::Device)
+                    });
             _ = loading.result.set(result);
         };
         if is_loaded {
@@ -132,18 +139,37 @@ fn list_missing_shaders(device: &Device, shaders: &impl ShaderList) -> Vec<Shade
         .collect()
 }
 
-fn load_device(
+/// Returns the device in `slot`, and first opens it if the slot is empty.
+fn open_device(
     slot: &Mutex<Option<Arc<Device>>>,
-    adapter: &(Adapter, wgpu::Adapter),
+    query: Option<&str>,
+    max_segment_bytes: Option<u64>,
+    is_hardware_required: bool,
+) -> Result<Arc<Device>, LoadError> {
+    let (found, slot) = (find_adapter(query).map_err(LoadError::Adapter)?, &mut *lock(slot));
+    let adapter = slot.as_ref().map_or(&found.0, |device| &device.adapter);
+    if is_hardware_required && adapter.kind == AdapterKind::Software {
+        return Err(LoadError::Adapter(AdapterError::SoftwareOnly {
+            adapter: adapter.to_string(),
+        }));
+    }
+    Ok(match slot {
+        Some(device) => device.clone(),
+        None => {
+            let device = Device::open(found, max_segment_bytes).map_err(LoadError::Device)?;
+            slot.insert(Arc::new(device)).clone()
+        }
+    })
+}
+
+/// Compiles `shaders`, and probes the device if there is an `on_probed`.
+fn prepare_device(
+    device: &Device,
     shaders: &impl ShaderList,
     is_abandoned: &AtomicBool,
     on_probed: Option<impl FnOnce(f64)>,
-) -> Result<Arc<Device>, GpuError> {
-    let device = match &mut *lock(slot) {
-        Some(device) => device.clone(),
-        empty => empty.insert(Arc::new(Device::open(adapter)?)).clone(),
-    };
-    let missing = list_missing_shaders(&device, shaders);
+) -> Result<(), GpuError> {
+    let missing = list_missing_shaders(device, shaders);
     let compile = |shader: &Shader| {
         if is_abandoned.load(Relaxed) { Ok(()) } else { device.get_program(shader).map(drop) }
     };
@@ -156,9 +182,9 @@ fn load_device(
         }
     }
     if let Some(on_probed) = on_probed.filter(|_| !is_abandoned.load(Relaxed)) {
-        on_probed(probe::measure_access_rate(&device)?);
+        on_probed(probe::measure_access_rate(device)?);
     }
-    Ok(device)
+    Ok(())
 }
 
 impl Drop for DeviceCache {
@@ -194,11 +220,10 @@ impl Gpu {
         })
     }
 
-    /// The default adapter, with segments of at most `max_segment_bytes`.
+    /// The default adapter.
     #[cfg(test)]
-    pub fn for_test(max_segment_bytes: u64) -> Self {
-        let mut device = Device::open(find_adapter(None).unwrap()).unwrap();
-        device.max_segment_bytes = device.max_segment_bytes.min(max_segment_bytes);
+    pub fn for_test() -> Self {
+        let device = Device::open(find_adapter(None).unwrap(), None).unwrap();
         Self(Arc::new(Loading { result: Ok(Arc::new(device)).into(), ..Loading::default() }))
     }
 }

@@ -116,10 +116,15 @@ impl Context {
         lock(&self.trace).clone()
     }
 
+    /// Sets the progress that the job's summary has if the job ends now.
+    pub fn record_progress(&self, done: u64, total: u64) -> Progress {
+        let progress = Progress { phase: lock(&self.timer).phase, done, total };
+        *lock(&self.last_progress).insert(progress)
+    }
+
     /// Calls the progress callback, and then [`check_interrupt`](Self::check_interrupt).
     pub fn report_progress(&self, done: u64, total: u64) -> Result<()> {
-        let progress = Progress { phase: lock(&self.timer).phase, done, total };
-        *lock(&self.last_progress) = Some(progress);
+        let progress = self.record_progress(done, total);
         if let Some(on_progress) = &self.observers.on_progress {
             on_progress(progress);
         }

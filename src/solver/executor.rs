@@ -111,6 +111,7 @@ impl Executor {
             selection.reason = Some(reason.to_owned());
             return job(context, &Cpu);
         }
+        selection.considered_gpu = true;
         let (start, preemption) = (Instant::now(), context.preemption.clone());
         let gpu = self.devices.load_and_probe(shaders, move |access_rate| {
             if cost.is_gpu_faster(thread_count, access_rate, start.elapsed().as_secs_f64()) {
@@ -138,8 +139,8 @@ impl Executor {
                 | Error::OutOfMemory { .. }),
             ) => {
                 log::warn!("falling back to the CPU: {error}");
-                *selection =
-                    Selection { adapter: None, reason: Some(error.to_string()), fell_back: true };
+                (selection.adapter, selection.fell_back) = (None, true);
+                selection.reason = Some(error.to_string());
                 context.reset_work();
                 job(context, &Cpu)
             }

@@ -20,7 +20,7 @@ pub use set_verifier::{BoardVerdict, PuzzleViolation, SetVerdict, SetVerifier};
 pub use solutions::Solutions;
 
 use crate::error::{Result, impl_names};
-use crate::gpu::{Adapter, DeviceCache};
+use crate::gpu::{Adapter, DeviceCache, adapters};
 use crate::runtime::{CancelToken, Progress};
 
 /// Where a job runs. The result is the same on all.
@@ -78,10 +78,10 @@ impl Solver {
     }
 
     /// Selects the adapter by a case-insensitive part of its name, or by its index in
-    /// [`adapters`](crate::adapters).
+    /// [`adapters`].
     #[must_use]
     pub fn adapter(mut self, query: impl Into<String>) -> Self {
-        self.executor.devices = Arc::new(DeviceCache::new(query.into()));
+        self.executor.devices = Arc::new(DeviceCache::new(Some(query.into()), None));
         self
     }
 
@@ -151,6 +151,22 @@ impl Solver {
     /// [`Error::NoAdapter`](crate::Error::NoAdapter) if there is none, or none matches the query.
     pub fn find_adapter(&self) -> Result<Adapter> {
         self.executor.devices.find_adapter()
+    }
+
+    /// The adapter that [`adapter`](Self::adapter) names, or every adapter if it was not called.
+    ///
+    /// # Errors
+    /// As [`find_adapter`](Self::find_adapter).
+    pub fn list_selected_adapters(&self) -> Result<Vec<Adapter>> {
+        let adapter = self.find_adapter()?;
+        Ok(if self.executor.devices.adapter_query.is_some() { vec![adapter] } else { adapters() })
+    }
+
+    /// Opens the adapter anew, with arrays in segments of at most `bytes`.
+    pub(crate) fn max_segment_bytes(mut self, bytes: u64) -> Self {
+        let query = self.executor.devices.adapter_query.clone();
+        self.executor.devices = Arc::new(DeviceCache::new(query, Some(bytes)));
+        self
     }
 
     pub(crate) fn get_backend(&self) -> Backend {

@@ -24,6 +24,9 @@ pub struct Run {
     pub adapter: Option<Adapter>,
     /// Why [`Backend::Auto`] selected this backend.
     pub backend_reason: Option<String>,
+    /// Whether [`Backend::Auto`] looked for a GPU, as it does for a job that is long enough.
+    #[serde(skip)]
+    pub considered_gpu: bool,
     /// Whether the GPU failed, so that the CPU ran the job.
     pub fell_back: bool,
     /// The number of host threads.
@@ -47,6 +50,7 @@ pub struct Run {
 pub(super) struct Selection {
     pub adapter: Option<Adapter>,
     pub reason: Option<String>,
+    pub considered_gpu: bool,
     pub fell_back: bool,
 }
 
@@ -90,6 +94,7 @@ impl JobSummary {
             backend: if selection.adapter.is_some() { Backend::Gpu } else { Backend::Cpu },
             adapter: selection.adapter,
             backend_reason: selection.reason,
+            considered_gpu: selection.considered_gpu,
             fell_back: selection.fell_back,
             threads: context.thread_count,
             dispatches: counters.dispatches.get(),

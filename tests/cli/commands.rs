@@ -195,6 +195,8 @@ fn the_time_limit_holds_while_input_blocks() {
 
 #[cfg(target_os = "linux")]
 mod linux {
+    use std::os::unix::process::ExitStatusExt;
+
     use super::*;
 
     #[test]
@@ -220,7 +222,7 @@ mod linux {
             assert!(child.try_wait().unwrap().is_none());
         }
         crate::shell::send_signal(&child, "INT");
-        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert_eq!(child.wait().unwrap().signal(), Some(2));
         assert_eq!(
             (shell.list_files(), shell.read_file("b.txt")),
             (vec!["b.txt".to_owned()], "old".to_owned())
@@ -229,7 +231,7 @@ mod linux {
 
     #[test]
     fn each_signal_saves_the_checkpoint_and_leaves_no_other_file() {
-        for (name, code) in [("TERM", 143), ("HUP", 129), ("INT", 130)] {
+        for (name, signal) in [("TERM", 15), ("HUP", 1), ("INT", 2)] {
             let shell = Shell::new();
             let mut child = shell
                 .build_command("count 22 --checkpoint c.json")
@@ -240,7 +242,7 @@ mod linux {
                 assert!(child.try_wait().unwrap().is_none());
             }
             crate::shell::send_signal(&child, name);
-            assert_eq!(child.wait().unwrap().code(), Some(code));
+            assert_eq!(child.wait().unwrap().signal(), Some(signal));
             assert_eq!(shell.list_files(), ["c.json"]);
             shell.run("merge c.json").assert_contains(2, "unfinished");
         }

@@ -72,3 +72,31 @@ fn ignored_flags_give_a_warning() {
 fn verbose_flag_shows_diagnostics() {
     Shell::new().run("solve 8 -v").assert_contains(0, "INFO nqueens");
 }
+
+#[test]
+fn interrupted_job_says_what_it_finished() {
+    let shell = Shell::new();
+    for (arguments, expected) in [
+        ("solve 1M --start random --time-limit 0s", "with nothing proved"),
+        ("count 24 --time-limit 1s", "tasks; with --checkpoint FILE, a count can resume"),
+        ("count 24 --time-limit 1s --checkpoint c.json", "saved in c.json; run the same command"),
+        ("count 24 --time-limit 1s --estimate", "of the estimate's sample"),
+    ] {
+        let output = shell.run(arguments);
+        output.assert_contains(3, expected);
+        assert_eq!(output.stderr.contains("proved"), arguments.starts_with("solve"));
+    }
+}
+
+#[test]
+fn auto_gives_its_reason_only_for_a_job_that_suits_a_gpu() {
+    let shell = Shell::new();
+    assert!(!shell.run("solve 1000 --start random").stdout.contains("auto:"));
+    let output = shell.run("solve 40M --start random --threads 1");
+    output.assert_contains(0, "(auto: no GPU adapter was found)");
+}
+
+#[test]
+fn selftest_without_an_adapter_is_an_error() {
+    Shell::new().run("selftest").assert_contains(2, "no GPU adapter was found");
+}

@@ -10,6 +10,8 @@ use std::process::{Child, Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+const SIGINT: i32 = 2;
+
 pub struct Shell {
     directory: TempDir,
     environment: Vec<(String, String)>,
@@ -101,7 +103,16 @@ impl From<std::process::Output> for Output {
     fn from(output: std::process::Output) -> Self {
         let decode = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let (stdout, stderr) = (decode(&output.stdout), decode(&output.stderr));
-        let code = output.status.code().unwrap_or_else(|| panic!("{}: {stderr}", output.status));
+        // As a shell reports it.
+        #[cfg(unix)]
+        let signal = std::os::unix::process::ExitStatusExt::signal(&output.status);
+        #[cfg(not(unix))]
+        let signal = None::<i32>;
+        let code = output
+            .status
+            .code()
+            .or(signal.filter(|&signal| signal == SIGINT).map(|signal| 128 + signal));
+        let code = code.unwrap_or_else(|| panic!("{}: {stderr}", output.status));
         Self { code, stdout, stderr }
     }
 }

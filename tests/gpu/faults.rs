@@ -14,7 +14,13 @@ pub const TESTS: &[crate::Test<MockDriver>] = crate::list_tests![
     lost_device_is_reported_without_a_panic,
     time_limit_ends_a_job_on_a_hung_device,
     busy_host_visible_heap_does_not_lose_the_device,
+    job_above_the_memory_budget_is_refused,
+    device_that_does_not_open_is_reported_once,
+    zero_timestamps_give_way_to_the_host_clock,
     kernels_fit_webgpu_default_limits,
+    selftest_runs_every_kernel_and_finds_a_corrupted_result,
+    selftest_fails_on_a_lost_device,
+    auto_returns_the_cpu_board_after_a_fallback,
     auto_does_not_wait_for_a_slow_compiler,
     auto_stays_on_the_cpu_beside_a_slow_adapter,
     auto_moves_to_a_fast_adapter_and_falls_back_if_it_fails,
@@ -129,16 +135,88 @@ fn lost_device_is_reported_without_a_panic(driver: &MockDriver) {
     }
 }
 
-/// The command drops its solver before it exits, so this also fails if the drop blocks.
+/// `selftest` drops a solver before it exits, so this also fails if the drop blocks.
 fn time_limit_ends_a_job_on_a_hung_device(driver: &MockDriver) {
-    let output = driver.run("hang=0", "solve 100 --start random --backend gpu --time-limit 3s -v");
-    output.assert_report(3, json!({"status": "gave_up"}));
-    output.assert_contains(3, INJECTION_MARKER);
-    assert!(!output.stderr.contains("forcing an exit"), "{}", output.stderr);
+    for job in ["solve 100 --start random --backend gpu", "selftest"] {
+        let output = driver.run("hang=0", &format!("{job} --time-limit 3s -v"));
+        output.assert_report(3, json!({"status": "gave_up"}));
+        output.assert_contains(3, INJECTION_MARKER);
+        assert!(!output.stderr.contains("forcing an exit"), "{}", output.stderr);
+    }
 }
 
 fn busy_host_visible_heap_does_not_lose_the_device(driver: &MockDriver) {
     assert_same_result(&driver.run("busy_heap=1", &format!("{} --backend gpu", JOBS[0])), JOBS[0]);
+}
+
+/// The driver would grant the memory.
+fn job_above_the_memory_budget_is_refused(driver: &MockDriver) {
+    let settings = "busy_heap=1,budget_bytes=100000000";
+    let output = driver.run(settings, "solve 30M --start random --backend gpu");
+    output.assert_contains(2, "not enough memory on the GPU: this job needs");
+    assert_same_result(&driver.run(settings, &format!("{} --backend gpu", JOBS[0])), JOBS[0]);
+}
+
+fn device_that_does_not_open_is_reported_once(driver: &MockDriver) {
+    let output = driver.run("refuse_device=0", "solve 100 --backend gpu");
+    assert_eq!(output.stdout.matches("did not open").count(), 1, "{}", output.stdout);
+}
+
+fn zero_timestamps_give_way_to_the_host_clock(driver: &MockDriver) {
+    let job = "solve 1M --start random";
+    let output = driver.run("zero_timestamps=1", &format!("{job} --backend gpu -vv"));
+    assert_same_result(&output, job);
+    assert_eq!(output.parse_report()["kernel_s"], Value::Null);
+    let submissions =
+        Vec::from_iter(output.stderr.lines().filter(|line| line.contains("] submission ")));
+    assert!(submissions.len() > 10 && !submissions.iter().any(|line| line.contains(": 0.0ns")));
+}
+
+/// The greedy kernel gets another seed. Its board is a solution, so only a comparison can tell.
+fn selftest_runs_every_kernel_and_finds_a_corrupted_result(driver: &MockDriver) {
+    let output = driver.run("corrupt_params=60", "selftest -vv");
+    output.assert_report(1, json!({"status": "failed"}));
+    let report = output.parse_report();
+    let find_check = |name: &str| {
+        report["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap()
+    };
+    let (failed, passed) = (find_check("solve, boundary sizes"), find_check("conflicts"));
+    assert!(failed["passed"] == false && failed["message"].to_string().contains("expected column"));
+    assert!(
+        passed["passed"] == true && passed["message"].is_null() && passed["elapsed_s"].is_f64()
+    );
+    assert!(passed["adapter"].as_str().unwrap().starts_with("llvmpipe"));
+
+    let directories =
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders")).unwrap();
+    let files =
+        directories.flat_map(|directory| std::fs::read_dir(directory.unwrap().path()).unwrap());
+    let sources: String =
+        files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let kernels =
+        sources.split("@compute").skip(1).map(|entry| entry.split([' ', '(']).nth(3).unwrap());
+    // The probe of `auto` has no result.
+    let missing = kernels.filter(|kernel| !output.stderr.contains(&format!("kernel {kernel}:")));
+    assert_eq!(Vec::from_iter(missing), ["update_scattered"]);
+}
+
+fn selftest_fails_on_a_lost_device(driver: &MockDriver) {
+    let output = driver.create_shell("lose_device=3").run("selftest");
+    output.assert_contains(1, "FAILED  solve, small boards");
+    output.assert_contains(1, "lost");
+}
+
+fn auto_returns_the_cpu_board_after_a_fallback(driver: &MockDriver) {
+    let job = "solve 150M --start random --threads 1 --keep 1000";
+    let shell = driver.create_shell("speedup=100000,lose_device=60");
+    shell.run(&format!("{job} --backend cpu -o cpu.csv")).assert_contains(0, "Saved");
+    // On a busy machine the CPU can finish before the shaders are compiled.
+    let has_fallen_back = (0..3).any(|_| {
+        let output = shell.run(&format!("{job} -o auto.csv --json"));
+        assert!(shell.read_file("auto.csv") == shell.read_file("cpu.csv"));
+        output.parse_report()["fell_back"] == true
+    });
+    assert!(has_fallen_back);
 }
 
 fn kernels_fit_webgpu_default_limits(driver: &MockDriver) {

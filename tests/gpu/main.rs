@@ -11,7 +11,7 @@ mod equivalence;
 mod faults;
 
 use libtest_mimic::{Arguments, Trial};
-use nqueens::{Backend, Solver};
+use nqueens::{Backend, Solver, selftest};
 
 /// A named test that takes a fixture.
 type Test<T> = (&'static str, fn(&T));
@@ -21,18 +21,25 @@ macro_rules! list_tests {
     ($($test:ident),* $(,)?) => { &[$((stringify!($test), $test)),*] };
 }
 
-fn create_trials<T: Clone + Send + 'static>(tests: &[Test<T>], fixture: Option<T>) -> Vec<Trial> {
-    let create_trial = |&(name, test): &Test<T>| {
-        let (is_absent, fixture) = (fixture.is_none(), fixture.clone());
-        let run = move || fixture.map(|fixture| test(&fixture)).ok_or_else(|| "no adapter".into());
-        Trial::test(name, run).with_ignored_flag(is_absent)
-    };
-    tests.iter().map(create_trial).collect()
+fn create_trial<T: Clone + Send + 'static>(
+    name: &str,
+    test: impl FnOnce(&T) + Send + 'static,
+    fixture: &Option<T>,
+) -> Trial {
+    let (is_absent, fixture) = (fixture.is_none(), fixture.clone());
+    let run = move || fixture.map(|fixture| test(&fixture)).ok_or_else(|| "no adapter".into());
+    Trial::test(name, run).with_ignored_flag(is_absent)
 }
 
 fn main() {
     let gpu = Some(Solver::new().backend(Backend::Gpu)).filter(|gpu| gpu.find_adapter().is_ok());
-    let mut trials = create_trials(equivalence::TESTS, gpu);
-    trials.extend(create_trials(faults::TESTS, faults::MockDriver::find()));
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    let driver = faults::MockDriver::find();
+    let checks = selftest::CHECKS.iter().map(|check| {
+        let assert_passes = |gpu: &Solver| assert_eq!(check.run(gpu).unwrap().message, None);
+        create_trial(&format!("selftest: {}", check.name), assert_passes, &gpu)
+    });
+    let trials = checks
+        .chain(equivalence::TESTS.iter().map(|&(name, test)| create_trial(name, test, &gpu)))
+        .chain(faults::TESTS.iter().map(|&(name, test)| create_trial(name, test, &driver)));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

@@ -10,6 +10,10 @@
 //! | `lose_device=K` | From submission K on, every wait reports a lost device |
 //! | `hang=K` | From submission K on, no wait ends |
 //! | `memory_bytes=B` | An allocation of more than B bytes fails |
+//! | `refuse_device=0` | The device does not open |
+//! | `corrupt_params=B` | In kernel parameters of B bytes, the last word has a bit flipped |
+//! | `zero_timestamps=1` | Every timestamp is zero |
+//! | `budget_bytes=B` | With `busy_heap`, the large heap has a budget of B bytes, and grants more |
 //! | `busy_heap=1` | The host-visible heap reports 99% of its budget as used |
 //! | `webgpu_limits=1` | The limits are WebGPU's defaults |
 //! | `binding_bytes=B` | The largest storage binding is B bytes |
@@ -105,6 +109,9 @@ intercept! { original;
     }
 
     fn vkCreateDevice(adapter: vk::PhysicalDevice, info: *const vk::DeviceCreateInfo, allocator: *const c_void, device: *mut vk::Device) -> vk::Result {
+        if should_inject("refuse_device", 0) {
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        }
         let mut names = std::slice::from_raw_parts((*info).pp_enabled_extension_names, (*info).enabled_extension_count as usize).to_vec();
         names.retain(|&name| !has_busy_heap() || CStr::from_ptr(name) != ash::ext::memory_budget::NAME);
         original(adapter, &(*info).enabled_extension_names(&names), allocator, device)
@@ -129,6 +136,25 @@ intercept! { original;
         original(device, cache, count, infos, allocator, pipelines)
     }
 
+    fn vkCmdPushConstants(commands: vk::CommandBuffer, layout: vk::PipelineLayout, stages: vk::ShaderStageFlags, offset: u32, size: u32, values: *const u32) {
+        let mut words = std::slice::from_raw_parts(values, size as usize / 4).to_vec();
+        if get_setting("corrupt_params") == Some(size.into()) {
+            *words.last_mut().unwrap() ^= 1;
+        }
+        original(commands, layout, stages, offset, size, words.as_ptr())
+    }
+
+    fn vkCmdFillBuffer(commands: vk::CommandBuffer, buffer: vk::Buffer, offset: u64, size: u64, value: u32) {
+        original(commands, buffer, offset, size, value)
+    }
+
+    fn vkCmdCopyQueryPoolResults(commands: vk::CommandBuffer, pool: vk::QueryPool, first: u32, count: u32, buffer: vk::Buffer, offset: u64, stride: u64, flags: vk::QueryResultFlags) {
+        match get_setting("zero_timestamps") {
+            Some(_) => vkCmdFillBuffer(commands, buffer, offset, stride * u64::from(count), 0),
+            None => original(commands, pool, first, count, buffer, offset, stride, flags),
+        }
+    }
+
     fn vkCmdDispatch(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) {
         if !should_inject("drop_dispatch", DISPATCH_COUNT.fetch_add(1, SeqCst)) {
             original(commands, x, y, z);
@@ -139,12 +165,12 @@ intercept! { original;
         let index = SUBMISSION_COUNT.fetch_add(1, SeqCst);
         IS_LOST.fetch_or(should_inject("lose_device", index), SeqCst);
         IS_HUNG.fetch_or(should_inject("hang", index), SeqCst);
-// A lost device runs nothing, so its buffers may be freed at once.
-if IS_LOST.load(SeqCst) {
-let result = original(queue, 1, &(*infos).command_buffers(&[]), fence);
-_ = vkQueueWaitIdle(queue);
-return result;
-}
+        // A lost device runs nothing, so its buffers may be freed at once.
+        if IS_LOST.load(SeqCst) {
+            let result = original(queue, 1, &(*infos).command_buffers(&[]), fence);
+            _ = vkQueueWaitIdle(queue);
+            return result;
+        }
         if should_inject("drop_submission", index) {
             return original(queue, 1, &(*infos).command_buffers(&[]), fence);
         }
@@ -208,8 +234,8 @@ unsafe fn add_busy_heap(properties: &mut vk::PhysicalDeviceMemoryProperties2) {
     while let Some(extension) = next.as_mut() {
         if extension.s_type == vk::StructureType::PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT {
             let budget = &mut *next.cast::<vk::PhysicalDeviceMemoryBudgetPropertiesEXT>();
-            budget.heap_budget[..2]
-                .copy_from_slice(&[memory.memory_heaps[0].size, SMALL_HEAP_BYTES]);
+            let large_bytes = get_setting("budget_bytes").unwrap_or(memory.memory_heaps[0].size);
+            budget.heap_budget[..2].copy_from_slice(&[large_bytes, SMALL_HEAP_BYTES]);
             budget.heap_usage[..2].copy_from_slice(&[0, SMALL_HEAP_BYTES / 100 * 99]);
         }
         next = extension.p_next;

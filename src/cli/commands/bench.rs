@@ -1,10 +1,12 @@
 //! The `bench` command.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use nqueens::bench::{self, Comparison, Plan, Report};
+use nqueens::bench::{Benchmark, Comparison, Plan, Report, Workload};
+use nqueens::draw::Picture;
 
 use super::Runnable;
 use crate::cli::console::Console;
@@ -15,7 +17,8 @@ use crate::cli::session::Session;
 const EXAMPLES: &str = "\
 Examples:
   nqueens bench
-  nqueens bench --sizes 1M,10M -o samples.csv -o chart.svg
+  nqueens bench -v                         Every column
+  nqueens bench --sizes 1M,10M -o samples.csv -o chart.png
   nqueens bench --compare laptop.json workstation.json -o table.md";
 
 #[derive(clap::Args)]
@@ -33,7 +36,7 @@ pub struct Bench {
     /// Run nothing, and compare these saved .json or .csv exports
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["sizes", "count_sizes", "repeats"])]
     compare: Vec<PathBuf>,
-    /// Save every sample as .json or .csv, the table as .md, or a chart as .svg; may be repeated
+    /// Save every sample as .json or .csv, the table as .md, or a chart as .svg or .png; may be repeated
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
 }
@@ -43,7 +46,7 @@ enum ExportFormat {
     Json,
     Csv,
     Markdown,
-    Svg,
+    Chart(Picture),
 }
 
 impl Runnable for Bench {
@@ -62,49 +65,90 @@ impl Runnable for Bench {
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
         let open_export = |path: &PathBuf| Ok((self.get_format(path)?, Destination::open(path)?));
         let exports = self.output.iter().map(open_export).collect::<Result<Vec<_>>>()?;
-        if !self.compare.is_empty() {
-            let reports = self.compare.iter().map(|path| read_report(path));
-            let comparison = Comparison(reports.collect::<Result<_>>()?);
-            console.add_line(comparison.to_string().trim_end());
-            console.report.compared =
-                Some(comparison.0.iter().map(|(_, report)| report.clone()).collect());
-            return exports.into_iter().try_for_each(|(format, destination)| {
-                destination.write(session, console, |output| match format {
-                    ExportFormat::Svg => comparison.write_svg(output),
-                    _ => comparison.write_markdown(output),
-                })
-            });
+        if self.compare.is_empty() {
+            return self.run_benchmark(exports, session, console);
         }
-        let plan = Plan {
-            sizes: self.sizes.clone(),
-            count_sizes: self.count_sizes.clone(),
-            repeats: self.repeats,
-        };
-        let report = bench::run(&session.solver, &plan)?;
-        console.report.bench = Some(report.clone());
-        console.add_line(report.to_string());
+        let reports = self.compare.iter().map(|path| read_report(path));
+        let comparison = Comparison(reports.collect::<Result<_>>()?);
+        console.add_line(format_table(&comparison, session).trim_end());
+        console.report.compared =
+            Some(comparison.0.iter().map(|(_, report)| report.clone()).collect());
         exports.into_iter().try_for_each(|(format, destination)| {
             destination.write(session, console, |output| match format {
-                ExportFormat::Json => report.write_json(output),
-                ExportFormat::Csv => report.write_csv(output),
-                ExportFormat::Markdown => report.write_markdown(output),
-                ExportFormat::Svg => report.write_svg(output),
+                ExportFormat::Chart(picture) => comparison.write_chart(output, picture),
+                _ => comparison.write_markdown(output),
             })
         })
     }
 }
 
 impl Bench {
+    /// Prints and exports the finished jobs, also if a later one fails or is interrupted.
+    fn run_benchmark(
+        &self,
+        exports: Vec<(ExportFormat, Destination)>,
+        session: &Session,
+        console: &mut Console,
+    ) -> Result<()> {
+        let plan = Plan {
+            sizes: self.sizes.clone(),
+            count_sizes: self.count_sizes.clone(),
+            repeats: self.repeats,
+        };
+        let mut benchmark = Benchmark::new(&session.solver, &plan)?;
+        let mut printed_len = 0;
+        let result = loop {
+            let table = format_table(benchmark.report(), session);
+            table[printed_len..].lines().for_each(|line| session.print_now(console, line));
+            printed_len = table.len();
+            match benchmark.run_next_job() {
+                Ok(true) => {}
+                result => break result,
+            }
+        };
+        let report = benchmark.report();
+        report.format_footer().lines().for_each(|line| session.print_now(console, line));
+        console.report.bench = Some(report.clone());
+        console.set_interrupt_note(describe_remaining_jobs(&benchmark));
+        // An empty export must not replace an earlier one.
+        for (format, destination) in exports.into_iter().filter(|_| !report.samples.is_empty()) {
+            destination.write_despite_interrupt(console, |output| match format {
+                ExportFormat::Json => report.write_json(output),
+                ExportFormat::Csv => report.write_csv(output),
+                ExportFormat::Markdown => report.write_markdown(output),
+                ExportFormat::Chart(picture) => report.write_chart(output, picture),
+            })?;
+        }
+        console.flush_lines();
+        Ok(result.map(drop)?)
+    }
+
     fn get_format(&self, path: &Path) -> Result<ExportFormat> {
         Ok(match (output::get_extension(path).as_str(), self.compare.is_empty()) {
             ("json" | "", true) => ExportFormat::Json,
             ("csv", true) => ExportFormat::Csv,
             ("md" | "", _) => ExportFormat::Markdown,
-            ("svg", _) => ExportFormat::Svg,
-            (_, true) => bail!("{} must end in .json, .csv, .md or .svg", path.display()),
-            (_, false) => bail!("with --compare, {} must end in .md or .svg", path.display()),
+            ("svg", _) => ExportFormat::Chart(Picture::Svg),
+            ("png", _) => ExportFormat::Chart(Picture::Png),
+            (_, true) => bail!("{} must end in .json, .csv, .md, .svg or .png", path.display()),
+            (_, false) => bail!("with --compare, {} must end in .md, .svg or .png", path.display()),
         })
     }
+}
+
+fn format_table(table: &impl Display, session: &Session) -> String {
+    if session.options.is_verbose() { format!("{table:#}") } else { table.to_string() }
+}
+
+fn describe_remaining_jobs(benchmark: &Benchmark) -> String {
+    let [finished, remaining] = benchmark.split_jobs();
+    let Some((workload, n)) = remaining.first() else { return "after every job".to_owned() };
+    let flag = if *workload == Workload::Count { "--count-sizes" } else { "--sizes" };
+    format!(
+        "after {} of {} jobs, during {workload} at N = {n}; for the rest, allow more time, or lower {flag} or --repeats",
+        finished.len(),
+        finished.len() + remaining.len(),
+    )
 }
 
 fn read_report(path: &Path) -> Result<(String, Report)> {

@@ -41,6 +41,7 @@ impl Runnable for Complete {
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+        console.set_interrupt_note(super::NOTHING_PROVED);
         let output = self.output.open()?;
         let reading = self.constraints.read_file(self.input, &self.file, true, session, console)?;
         if let Err(error) = reading.check_rows() {

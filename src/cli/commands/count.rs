@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use nqueens::report::{Status, format_count, format_integer, format_seconds};
-use nqueens::{CountOptions, Shard};
+use nqueens::{CountOptions, Progress, Shard};
 
 use super::Runnable;
 use crate::cli::console::Console;
@@ -47,6 +47,33 @@ impl Runnable for Count {
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+        let result = self.run_count(session, console);
+        if let Some(progress) = session.get_last_progress() {
+            console.set_interrupt_note(self.describe_progress(progress));
+        }
+        result
+    }
+}
+
+impl Count {
+    fn describe_progress(&self, Progress { done, total, .. }: Progress) -> String {
+        let tasks = format!("{} of {}", format_integer(done), format_count(total, "task"));
+        match &self.checkpoint {
+            _ if self.estimate => format!(
+                "after {}% of the estimate's sample; allow it more time",
+                100 * done / total
+            ),
+            Some(path) => {
+                format!("with {tasks} saved in {}; run the same command to resume", path.display())
+            }
+            None if self.input.is_plain() => {
+                format!("after {tasks}; with --checkpoint FILE, a count can resume")
+            }
+            None => format!("after {tasks}"),
+        }
+    }
+
+    fn run_count(&self, session: &Session, console: &mut Console) -> Result<()> {
         let mut options = CountOptions::new().unique(self.input.unique);
         if let Some(path) = &self.checkpoint {
             ensure!(path != "-", "a checkpoint must be a file");
@@ -82,9 +109,7 @@ impl Runnable for Count {
         console.add_line(count.solutions.to_string());
         Ok(())
     }
-}
 
-impl Count {
     fn run_shard(
         &self,
         n: u32,

@@ -9,12 +9,16 @@ mod list;
 mod manual;
 mod merge;
 mod repair;
+mod selftest;
 mod solve;
 mod verify;
 
 use super::console::Console;
 use super::options::CommonOption;
 use super::session::Session;
+
+/// The interrupt note of a search.
+const NOTHING_PROVED: &str = "with nothing proved";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -36,6 +40,8 @@ pub enum Command {
     Draw(draw::Draw),
     /// Benchmark the CPU and the GPU on the same jobs
     Bench(bench::Bench),
+    /// Check that every kernel gives the CPU's results on every adapter
+    Selftest(selftest::Selftest),
     /// List the adapters, their limits, and which one is selected
     Adapters(adapters::Adapters),
     /// Print a shell's completion script
@@ -68,6 +74,7 @@ impl Command {
             Self::List(command) => command,
             Self::Draw(command) => command,
             Self::Bench(command) => command,
+            Self::Selftest(command) => command,
             Self::Adapters(command) => command,
             Self::Completions(command) => command,
             Self::Man(command) => command,

@@ -38,6 +38,7 @@ impl Runnable for Repair {
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+        console.set_interrupt_note(super::NOTHING_PROVED);
         let output = self.output.open()?;
         let reader = self.input.create_reader(false, session);
         let (given, forbidden) =

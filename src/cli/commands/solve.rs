@@ -78,6 +78,7 @@ impl Runnable for Solve {
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+        console.set_interrupt_note(super::NOTHING_PROVED);
         let start = match self.start {
             StartName::Paper => Start::Paper { p: self.p },
             StartName::Random => Start::Random,

@@ -42,7 +42,7 @@ fn create_worker<'a>(context: &'a Context, gpu: &'a Gpu, n: u32, capacity: u32) 
 #[test]
 #[ignore = "needs an adapter"]
 fn tasks_of_large_boards_match_cpu() {
-    let (context, gpu) = (Context::for_test(), Gpu::for_test(u64::MAX));
+    let (context, gpu) = (Context::for_test(), Gpu::for_test());
     for n in 18..=28 {
         let tasks = list_small_tasks(n, 9);
         let expected: Vec<_> = tasks.iter().map(count_on_cpu).collect();
@@ -57,7 +57,7 @@ fn tasks_of_large_boards_match_cpu() {
 #[test]
 #[ignore = "needs an adapter"]
 fn overflow_is_retried_with_smaller_batches_and_split_tasks() {
-    let (context, gpu) = (Context::for_test(), Gpu::for_test(u64::MAX));
+    let (context, gpu) = (Context::for_test(), Gpu::for_test());
     for (n, task_count, capacity) in [(12, 200, 1 << 12), (18, 2, 1 << 13), (19, 2, 1 << 13)] {
         let plan = Plan::new(&context, n, Shard::WHOLE, 0).unwrap();
         let tasks: Vec<_> = (0..task_count).map(|position| plan.get_task(position)).collect();
@@ -83,7 +83,7 @@ fn run_with_corruption(
     stage: Stage,
     select_buffer: fn(&Buffers) -> (&wgpu::Buffer, u32),
 ) -> &'static str {
-    let (context, gpu) = (Context::for_test(), Gpu::for_test(u64::MAX));
+    let (context, gpu) = (Context::for_test(), Gpu::for_test());
     let worker = &mut create_worker(&context, &gpu, 18, 1 << 18);
     let batch = Batch::new(&context, &list_small_tasks(18, 9)).unwrap();
     let corrupt_after = |worker: &mut GpuWorker, finished| {
@@ -140,7 +140,7 @@ fn corruption_after_each_stage_is_detected() {
 #[test]
 #[ignore = "needs an adapter"]
 fn recount_on_the_cpu_detects_a_consistent_wrong_result() {
-    let (context, gpu) = (Context::for_test(), Gpu::for_test(u64::MAX));
+    let (context, gpu) = (Context::for_test(), Gpu::for_test());
     let result = create_worker(&context, &gpu, 19, 1 << 18).try_count(&list_small_tasks(18, 9));
     assert!(
         matches!(result, Err(Error::CheckFailed(violation)) if violation.quantity.contains("recounted"))

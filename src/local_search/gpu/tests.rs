@@ -1,4 +1,4 @@
-//! The shaders' interfaces, and the search with segments small enough to reach every boundary.
+//! The shaders' interfaces and arithmetic. `selftest` compares their results with the CPU's.
 
 use super::*;
 use crate::cpu::Cpu;
@@ -9,7 +9,6 @@ use crate::local_search::kernels::{BLOCK_BITS, CHAIN_GROUP_SIZE};
 use crate::local_search::solve_with_restarts;
 use crate::model::Board;
 use crate::util::random::{SeedStream, hash, reduce_range};
-use crate::verify::count_conflicts;
 
 #[test]
 fn shaders_match_host() {
@@ -57,35 +56,6 @@ fn simd_level_does_not_change_the_board() {
 
 #[test]
 #[ignore = "needs an adapter"]
-fn segment_size_does_not_change_results() {
-    // A segment holds 4,096 rows, and the lines of up to 65,536 rows.
-    let gpu = Gpu::for_test(16 << 10);
-    let paper = Start::Paper { p: Some(1) };
-    for (n, start) in [
-        (4095, Start::Random),
-        (4096, Start::Random),
-        (4097, Start::Random),
-        (12_002, paper),
-        (70_000, Start::Random),
-    ] {
-        assert_eq!(
-            solve(&Context::for_test(), &gpu, n, start),
-            solve(&Context::for_test(), &Cpu, n, start),
-            "N = {n}"
-        );
-        let context = &Context::for_test();
-        let board =
-            InitialBoard::new(start, n, &mut SeedStream::new(0)).unwrap().build(context).unwrap();
-        let conflicts = count_conflicts(context, &gpu, &board).unwrap();
-        assert!(
-            conflicts.attacking_pairs > 0
-                && conflicts == count_conflicts(context, &Cpu, &board).unwrap()
-        );
-    }
-}
-
-#[test]
-#[ignore = "needs an adapter"]
 fn shader_arithmetic_does_not_overflow_on_the_largest_board() {
     let shader = Shader {
         name: "arithmetic",
@@ -127,7 +97,7 @@ fn shader_arithmetic_does_not_overflow_on_the_largest_board() {
         n - 1,
     ];
     let squares: Vec<_> = edges.iter().flat_map(|&row| edges.map(|col| [row, col, 0, 0])).collect();
-    let (gpu, context) = (Gpu::for_test(u64::MAX), Context::for_test());
+    let (gpu, context) = (Gpu::for_test(), Context::for_test());
     let device = gpu.wait_for_device(&context).unwrap();
     let (program, buffer) =
         (device.get_program(&shader).unwrap(), device.create_storage_buffer("cases", 1024));

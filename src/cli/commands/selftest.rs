@@ -1,0 +1,59 @@
+//! The `selftest` command.
+
+use anyhow::Result;
+use nqueens::report::{format_count, format_seconds};
+use nqueens::selftest::{self, CHECKS};
+
+use super::Runnable;
+use crate::cli::console::{Console, EXIT_DEFINITE_NO};
+use crate::cli::options::CommonOption;
+use crate::cli::session::Session;
+
+const EXAMPLES: &str = "\
+Examples:
+  nqueens selftest                   Every adapter, software ones too
+  nqueens selftest --adapter nvidia
+
+Exit status: 0 all passed, 1 a result differs or a device failed, 2 there is no adapter.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Selftest;
+
+impl Runnable for Selftest {
+    fn get_supported_options(&self) -> Vec<CommonOption> {
+        vec![CommonOption::Gpu, CommonOption::Seed, CommonOption::Json]
+    }
+
+    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+        let adapters = session.solver.list_selected_adapters()?;
+        let check_count = adapters.len() * CHECKS.len();
+        let mut results = Vec::new();
+        let outcome = selftest::run(&session.solver, |result| {
+            if results.len() % CHECKS.len() == 0 {
+                let adapter = &adapters[results.len() / CHECKS.len()];
+                let heading = format!("{}: {adapter}, {}", adapter.index, adapter.driver);
+                session.print_now(console, &heading);
+            }
+            session.print_now(console, &format!("  {result}"));
+            results.push(result.clone());
+        });
+        console.report.record_checks(&results);
+        let failed_count = results.iter().filter(|result| !result.passed).count();
+        // A failed check is a definite result, even if an interrupt follows it.
+        if failed_count > 0 {
+            console.exit_code = EXIT_DEFINITE_NO;
+            console.add_line(format!("Failed: {failed_count} of {} checks.", results.len()));
+            return Ok(());
+        }
+        console
+            .set_interrupt_note(format!("after {} of {check_count} checks passed", results.len()));
+        outcome?;
+        console.add_line(format!(
+            "Passed: {check_count} checks on {} in {}.",
+            format_count(adapters.len() as u64, "adapter"),
+            format_seconds(results.iter().map(|result| result.elapsed_s).sum())
+        ));
+        Ok(())
+    }
+}
