@@ -74,24 +74,23 @@ fn set_lines_directly(context: &Context, cols: &[u32]) -> Result<[BitSet; 3]> {
     Ok([diags, antis, top_cols])
 }
 
-/// The indices come first, in vectors, so that more of the cache misses that follow overlap.
 #[inline(always)]
 fn set_lines(kind: Line, cols: &[u32], rows: Range<u32>, words: &mut [u32]) {
-    const STEP_ROWS: usize = 256;
     let (n, slope) = (cols.len() as u32, kind.get_slope());
-    let (mut indices, mut masks) = ([0; STEP_ROWS], [0; STEP_ROWS]);
-    let steps = cols[rows.start as usize..rows.end as usize].chunks(STEP_ROWS);
-    for (first_row, cols) in rows.step_by(STEP_ROWS).zip(steps) {
-        let offset = kind.offset(n, first_row);
-        for (step, ((index, mask), &col)) in (0..).zip(indices.iter_mut().zip(&mut masks).zip(cols))
-        {
-            let line = col.min(n - 1) + offset.wrapping_add(slope.wrapping_mul(step));
-            (*index, *mask) = (line / 32, u32::from(col < n) << (line % 32));
+    let mut offset = kind.offset(n, rows.start);
+    let mut set_line = |col: u32| {
+        if col < n {
+            let line = col + offset;
+            words[line as usize / 32] |= 1 << (line % 32);
         }
-        for (&index, mask) in indices[..cols.len()].iter().zip(masks) {
-            words[index as usize] |= mask;
-        }
+        offset = offset.wrapping_add(slope);
+    };
+    let (groups, remainder) = cols[rows.start as usize..rows.end as usize].as_chunks::<16>();
+    for group in groups {
+        prefetch(group, 256);
+        group.iter().copied().for_each(&mut set_line);
     }
+    remainder.iter().copied().for_each(set_line);
 }
 
 /// Accumulates the occupied lines of a board whose rows arrive in parts.

@@ -5,29 +5,26 @@
 //! with more free columns (Azar et al., "Balanced Allocations", 1994). With a single choice the
 //! central columns run out last, and the last rows cluster there. The row takes the first safe
 //! square from a random offset on, and moves to the next window if there is none.
+//!
+//! One row is a dependency chain of about 70 cycles. So a *group* of tiles advances together, one
+//! short stage at a time, and the chains of its tiles overlap.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, u32x8};
 
+use super::tile::{SafeSquares, Tile, Windows};
 use crate::error::Result;
 use crate::geometry::Line;
-use crate::local_search::tiling::{GreedyPass, MAX_TILE_SIZE, Tiling};
+use crate::local_search::tiling::{GreedyPass, Tiling};
 use crate::memory::prefetch;
 use crate::runtime::Context;
-use crate::util::bitset::{self, BitSet, low_bits};
+use crate::util::bitset::{self, BitSet};
 use crate::util::random::hash;
 
-/// One thread fills this many adjacent tiles together, since their rows are adjacent in memory.
-const GROUP_TILES: u32 = 32;
-
-const WINDOW_BITS: u32 = 256;
-const MAX_WINDOWS: usize = (MAX_TILE_SIZE / WINDOW_BITS) as usize;
-
-/// The words of a tile's diagonals and columns. An array has 9 more, for a window at its end.
-const DIAG_WORDS: usize = 2 * COL_WORDS;
-const COL_WORDS: usize = MAX_TILE_SIZE as usize / 32;
+/// The tiles of a group are adjacent, so their rows are adjacent in memory.
+const GROUP_TILES: usize = 32;
 
 /// How many rows of a tile ahead the board is prefetched.
 const PREFETCH_DISTANCE: usize = 4;
@@ -41,23 +38,7 @@ pub(super) struct GreedyAssigner<'a> {
     unassigned_rows: &'a [AtomicU32],
     /// In residue order, and in the order of [`Line::ALL`].
     occupied_lines: Vec<&'a [AtomicU32]>,
-    window_count: u32,
-    window_width: u32,
-}
-
-/// A copy of one tile's lines. The fixed lengths remove the bounds checks from the inner loop.
-struct Tile {
-    diags: [u32; DIAG_WORDS + 9],
-    antis: [u32; DIAG_WORDS + 9],
-    /// Columns that are off the board count as occupied.
-    cols: [u32; COL_WORDS + 9],
-    free_counts: [u16; MAX_WINDOWS],
-    /// The indices of the lines through the tile's first square, in the order of [`Line::ALL`].
-    first_lines: [u64; 3],
-    /// The same, within their residues.
-    first_diag: u32,
-    first_anti: u32,
-    col_residue: u32,
+    windows: Windows,
 }
 
 impl<'a> GreedyAssigner<'a> {
@@ -67,7 +48,6 @@ impl<'a> GreedyAssigner<'a> {
         occupied_lines: &'a mut [BitSet],
     ) -> Self {
         let (n, tiling) = (cols.len() as u32, Tiling::new(cols.len() as u32));
-        let window_count = tiling.tile_size.div_ceil(WINDOW_BITS);
         let share = |words: &'a mut [u32]| -> &'a [AtomicU32] {
             zerocopy::transmute_mut!(words) as &mut [AtomicU32]
         };
@@ -78,34 +58,36 @@ impl<'a> GreedyAssigner<'a> {
             cols: share(cols),
             unassigned_rows: share_set(unassigned_rows),
             occupied_lines: occupied_lines.iter_mut().map(share_set).collect(),
-            window_count,
-            window_width: tiling.tile_size.div_ceil(window_count),
+            windows: Windows::new(tiling.tile_size),
         }
     }
 
     /// Returns the number of rows that it assigned.
     pub fn run_pass(&self, context: &Context, pass: &GreedyPass) -> Result<u32> {
-        let groups = pass.row_residues.clone().step_by(GROUP_TILES as usize);
+        let groups = pass.row_residues.clone().step_by(GROUP_TILES);
         let fill_group = |first_residue| dispatch!(context.simd, simd => self.fill_group(simd, pass, first_residue));
         Ok(context.parallel_map(groups, fill_group)?.iter().sum())
     }
 
     #[inline(always)]
     fn fill_group<S: Simd>(&self, simd: S, pass: &GreedyPass, first_residue: u32) -> u32 {
-        let mut tiles = Vec::with_capacity(GROUP_TILES as usize);
-        let mut active_tile_mask = 0u32;
-        let window_mask = u32x8::from_fn(simd, |lane| {
-            low_bits(self.window_width.saturating_sub(32 * lane as u32)) as u32
-        });
-        for row_residue in first_residue..pass.row_residues.end.min(first_residue + GROUP_TILES) {
-            let tile = self.load_tile(window_mask, pass, row_residue);
-            active_tile_mask |= u32::from(tile.free_counts != [0; MAX_WINDOWS]) << tiles.len();
-            tiles.push(tile);
+        let row_residues =
+            first_residue..pass.row_residues.end.min(first_residue + GROUP_TILES as u32);
+        for row_residue in row_residues.clone() {
+            for words in self.get_residues(pass, row_residue) {
+                (0..words.len()).step_by(16).for_each(|index| prefetch(words, index));
+            }
+        }
+        let tiles = &mut [Tile::EMPTY; GROUP_TILES];
+        let mut active_tiles = 0u32;
+        for (index, (tile, row_residue)) in tiles.iter_mut().zip(row_residues.clone()).enumerate() {
+            self.load_tile(simd, tile, pass, row_residue);
+            active_tiles |= u32::from(tile.has_free_cols()) << index;
         }
 
-        let Self { cols, unassigned_rows, window_count, window_width, .. } = *self;
+        let Self { cols, unassigned_rows, windows, .. } = *self;
         let (modulus, residue_bits) = (self.tiling.modulus() as usize, self.tiling.residue_bits);
-        let (mut assigned_count, mut choices) = (0, [Choice::default(); GROUP_TILES as usize]);
+        let (mut assigned_count, mut safe_squares) = (0, [SafeSquares::default(); GROUP_TILES]);
         for (row_index, first_row) in (0..).zip((first_residue..self.n).step_by(modulus)) {
             let (word, shift) = (&unassigned_rows[first_row as usize / 32], first_row % 32);
             let unassigned = word.load(Relaxed);
@@ -114,125 +96,93 @@ impl<'a> GreedyAssigner<'a> {
             if unassigned.count_ones() > 2 {
                 [0, 16, 31].into_iter().for_each(|offset| prefetch(cols, later_row + offset));
             }
-            // Three loops over the tiles. A search takes about 50 cycles from start to end, and only
-            // without branches and scattered stores do the searches of different tiles overlap.
-            let (selected, mut assigned) = (unassigned >> shift & active_tile_mask, 0u32);
+            let (selected, mut assigned) = (unassigned >> shift & active_tiles, 0u32);
             if selected == 0 {
                 continue;
             }
-            let samples = RowSamples::new(pass.seed, first_row, window_count, window_width);
-            for tile_index in bitset::iter_ones(selected.into()).map(|index| index as usize % 32) {
-                let tile = &tiles[tile_index];
-                let window = tile.select_window([
-                    samples.first_windows[tile_index],
-                    samples.second_windows[tile_index],
-                ]);
-                let is_safe;
-                (choices[tile_index], is_safe) = tile.search_window(
-                    window_mask,
-                    window_width,
-                    row_index,
-                    window,
-                    samples.starts[tile_index],
-                );
-                assigned |= u32::from(is_safe) << tile_index;
+            let samples = RowSamples::new(pass.seed, first_row, windows);
+            for index in iter_tiles(selected) {
+                let (tile, safe) = (&tiles[index], &mut safe_squares[index]);
+                let window = tile
+                    .select_window([samples.first_windows[index], samples.second_windows[index]]);
+                assigned |=
+                    u32::from(tile.find_safe_squares(simd, windows, row_index, window, safe))
+                        << index;
             }
-            for tile_index in
-                bitset::iter_ones((selected ^ assigned).into()).map(|index| index as usize % 32)
-            {
-                let mut window = choices[tile_index].window;
-                for _ in 1..window_count {
-                    window = if window + 1 == window_count { 0 } else { window + 1 };
-                    let (choice, is_safe) = tiles[tile_index].search_window(
-                        window_mask,
-                        window_width,
-                        row_index,
-                        window,
-                        samples.starts[tile_index],
-                    );
-                    if is_safe {
-                        (choices[tile_index], assigned) = (choice, assigned | 1 << tile_index);
-                        break;
-                    }
+            // Each turn tries one more window in every tile that has no square yet.
+            for _ in 1..windows.count {
+                if assigned == selected {
+                    break;
+                }
+                for index in iter_tiles(selected ^ assigned) {
+                    let (tile, safe) = (&tiles[index], &mut safe_squares[index]);
+                    let window = if safe.window + 1 == windows.count { 0 } else { safe.window + 1 };
+                    assigned |=
+                        u32::from(tile.find_safe_squares(simd, windows, row_index, window, safe))
+                            << index;
                 }
             }
-            for tile_index in bitset::iter_ones(assigned.into()) {
-                let (tile, choice) =
-                    (&mut tiles[tile_index as usize], choices[tile_index as usize % 32]);
-                tile.place_queen(row_index, choice);
-                cols[(first_row + tile_index) as usize]
-                    .store(choice.col_index << residue_bits | tile.col_residue, Relaxed);
+            let mut offsets = [0; GROUP_TILES];
+            for index in iter_tiles(assigned) {
+                offsets[index] = safe_squares[index].select_offset(samples.starts[index]);
+            }
+            for index in iter_tiles(assigned) {
+                let tile = &mut tiles[index];
+                let col_index = tile.place_queen(
+                    windows,
+                    row_index,
+                    safe_squares[index].window,
+                    offsets[index],
+                );
+                cols[first_row as usize + index]
+                    .store(col_index << residue_bits | tile.col_residue, Relaxed);
             }
             if assigned != 0 {
                 word.store(unassigned ^ assigned << shift, Relaxed);
             }
             assigned_count += assigned.count_ones();
         }
-        tiles.iter().for_each(|tile| self.store_tile(tile));
+        for (tile, row_residue) in tiles.iter().zip(row_residues) {
+            tile.store_lines(windows, self.get_residues(pass, row_residue));
+        }
         assigned_count
     }
 
-    /// The words that hold the residue of `first_lines[kind]`.
+    /// The indices of the lines through a tile's first square, in the order of [`Line::ALL`].
     #[inline(always)]
-    fn get_residue(&self, kind: Line, first_lines: [u64; 3]) -> &[AtomicU32] {
-        let residue = (first_lines[kind as usize] & u64::from(self.tiling.modulus() - 1)) as usize;
-        let word_count = 2 * self.tiling.get_residue_words64(kind) as usize;
-        &self.occupied_lines[kind as usize][residue * word_count..][..word_count]
-    }
-
-    #[inline(always)]
-    fn load_tile<S: Simd>(
-        &self,
-        window_mask: u32x8<S>,
-        pass: &GreedyPass,
-        row_residue: u32,
-    ) -> Tile {
+    fn get_first_lines(&self, pass: &GreedyPass, row_residue: u32) -> [u64; 3] {
         let col_residue = self.tiling.get_col_residue(pass, row_residue);
-        let first_lines = Line::ALL.map(|kind| kind.index(self.n, row_residue, col_residue));
-        let [first_diag, first_anti, _] =
-            first_lines.map(|line| (line >> self.tiling.residue_bits) as u32);
-        let mut tile = Tile {
-            diags: [0; _],
-            antis: [0; _],
-            cols: [0; _],
-            free_counts: [0; _],
-            first_lines,
-            first_diag,
-            first_anti,
-            col_residue,
-        };
-        for (kind, copy) in
-            Line::ALL.into_iter().zip([&mut tile.diags[..], &mut tile.antis, &mut tile.cols])
-        {
-            copy.iter_mut()
-                .zip(self.get_residue(kind, first_lines))
-                .for_each(|(copy, word)| *copy = word.load(Relaxed));
-        }
-        let col_count = ((self.n - 1 - col_residue) >> self.tiling.residue_bits) + 1;
-        tile.cols[col_count as usize / 32] |= !0 << (col_count % 32);
-        tile.cols[col_count as usize / 32 + 1..].fill(!0);
-        for window in 0..self.window_count {
-            let occupied = load_window::<_, COL_WORDS>(
-                window_mask.simd,
-                &tile.cols,
-                window * self.window_width,
-            );
-            let free_cols = (window_mask & !occupied).to_array();
-            tile.free_counts[window as usize] =
-                free_cols.iter().map(|word| word.count_ones() as u16).sum();
-        }
-        tile
+        Line::ALL.map(|kind| kind.index(self.n, row_residue, col_residue))
+    }
+
+    /// The words that hold a tile's lines of each kind.
+    #[inline(always)]
+    fn get_residues(&self, pass: &GreedyPass, row_residue: u32) -> [&[AtomicU32]; 3] {
+        let first_lines = self.get_first_lines(pass, row_residue);
+        Line::ALL.map(|kind| {
+            let residue =
+                (first_lines[kind as usize] & u64::from(self.tiling.modulus() - 1)) as usize;
+            let word_count = 2 * self.tiling.get_residue_words64(kind) as usize;
+            &self.occupied_lines[kind as usize][residue * word_count..][..word_count]
+        })
     }
 
     #[inline(always)]
-    fn store_tile(&self, tile: &Tile) {
-        for (kind, copy) in Line::ALL.into_iter().zip([&tile.diags[..], &tile.antis, &tile.cols]) {
-            self.get_residue(kind, tile.first_lines)
-                .iter()
-                .zip(copy)
-                .for_each(|(word, &copy)| word.store(copy, Relaxed));
-        }
+    fn load_tile<S: Simd>(&self, simd: S, tile: &mut Tile, pass: &GreedyPass, row_residue: u32) {
+        let ([diag, anti, col], residue_bits) =
+            (self.get_first_lines(pass, row_residue), self.tiling.residue_bits);
+        (tile.first_diag, tile.first_anti) =
+            ((diag >> residue_bits) as u32, (anti >> residue_bits) as u32);
+        tile.col_residue = col as u32;
+        let col_count = ((self.n - 1 - tile.col_residue) >> residue_bits) + 1;
+        tile.load_lines(simd, self.windows, col_count, self.get_residues(pass, row_residue));
     }
+}
+
+/// The indices of the set bits of `mask`. The remainder has no effect, but proves them in range.
+#[inline(always)]
+fn iter_tiles(mask: u32) -> impl Iterator<Item = usize> {
+    bitset::iter_ones(mask.into()).map(|index| index as usize % GROUP_TILES)
 }
 
 /// The random choices of a group's rows.
@@ -242,88 +192,21 @@ impl<'a> GreedyAssigner<'a> {
 /// | 0 to 9, and 10 to 19 | The two windows |
 /// | 20 to 31 | The offset in a window |
 struct RowSamples {
-    first_windows: [u32; GROUP_TILES as usize],
-    second_windows: [u32; GROUP_TILES as usize],
-    starts: [u32; GROUP_TILES as usize],
+    first_windows: [u32; GROUP_TILES],
+    second_windows: [u32; GROUP_TILES],
+    starts: [u32; GROUP_TILES],
 }
 
 impl RowSamples {
     #[inline(always)]
-    fn new(seed: u32, first_row: u32, window_count: u32, window_width: u32) -> Self {
+    fn new(seed: u32, first_row: u32, windows: Windows) -> Self {
         let mut samples = Self { first_windows: [0; _], second_windows: [0; _], starts: [0; _] };
-        for index in 0..GROUP_TILES as usize {
+        for index in 0..GROUP_TILES {
             let random = hash(seed, first_row.wrapping_add(index as u32));
-            samples.first_windows[index] = ((random & 1023) * window_count) >> 10;
-            samples.second_windows[index] = ((random >> 10 & 1023) * window_count) >> 10;
-            samples.starts[index] = ((random >> 20) * window_width) >> 12;
+            samples.first_windows[index] = ((random & 1023) * windows.count) >> 10;
+            samples.second_windows[index] = ((random >> 10 & 1023) * windows.count) >> 10;
+            samples.starts[index] = ((random >> 20) * windows.width) >> 12;
         }
         samples
     }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Choice {
-    window: u32,
-    col_index: u32,
-}
-
-impl Tile {
-    #[inline(always)]
-    fn select_window(&self, [first, second]: [u32; 2]) -> u32 {
-        let [first_count, second_count] =
-            [first, second].map(|window| self.free_counts[window as usize % MAX_WINDOWS]);
-        std::hint::select_unpredictable(second_count > first_count, second, first)
-    }
-
-    /// The first safe square of a window from offset `start` on, and whether there is one. The
-    /// search is cyclic over the window's words, and within a word.
-    #[inline(always)]
-    fn search_window<S: Simd>(
-        &self,
-        window_mask: u32x8<S>,
-        window_width: u32,
-        row_index: u32,
-        window: u32,
-        start: u32,
-    ) -> (Choice, bool) {
-        let (simd, first_col) = (window_mask.simd, window * window_width);
-        let blocked = load_window::<_, COL_WORDS>(simd, &self.cols, first_col)
-            | load_window::<_, DIAG_WORDS>(
-                simd,
-                &self.diags,
-                self.first_diag - row_index + first_col,
-            )
-            | load_window::<_, DIAG_WORDS>(
-                simd,
-                &self.antis,
-                self.first_anti + row_index + first_col,
-            );
-        let safe = window_mask & !blocked;
-        let safe_lanes = !safe.simd_eq(0).to_bitmask() as u8;
-        let lane = (safe_lanes.rotate_right(start / 32).trailing_zeros() + start / 32) % 8;
-        let bit =
-            (safe.to_array()[lane as usize].rotate_right(start).trailing_zeros() + start) % 32;
-        (Choice { window, col_index: first_col + 32 * lane + bit }, safe_lanes != 0)
-    }
-
-    #[inline(always)]
-    fn place_queen(&mut self, row_index: u32, Choice { window, col_index }: Choice) {
-        set_bit::<COL_WORDS>(&mut self.cols, col_index);
-        set_bit::<DIAG_WORDS>(&mut self.diags, self.first_diag - row_index + col_index);
-        set_bit::<DIAG_WORDS>(&mut self.antis, self.first_anti + row_index + col_index);
-        self.free_counts[window as usize % MAX_WINDOWS] -= 1;
-    }
-}
-
-/// The 256 bits from `first_bit` on. The remainder has no effect, but proves the index in range.
-#[inline(always)]
-fn load_window<S: Simd, const WORDS: usize>(simd: S, words: &[u32], first_bit: u32) -> u32x8<S> {
-    let (words, shift) = (&words[first_bit as usize / 32 % WORDS..][..9], first_bit % 32);
-    u32x8::from_slice(simd, &words[..8]) >> shift
-        | (u32x8::from_slice(simd, &words[1..]) << 1) << (31 - shift)
-}
-
-#[inline(always)]
-fn set_bit<const WORDS: usize>(words: &mut [u32], bit: u32) {
-    words[bit as usize / 32 % WORDS] |= 1 << (bit % 32);
 }

@@ -5,6 +5,7 @@ mod evaluate;
 mod greedy;
 mod layout;
 mod pending;
+mod tile;
 mod unassign;
 
 use eject::EjectionChains;

@@ -7,17 +7,27 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 
 use crate::cpu::sweep::{Rows, Sweeper, Visit};
 use crate::error::Result;
 use crate::geometry::Line;
+use crate::memory::prefetch;
+use crate::model::Board;
 use crate::runtime::Context;
-use crate::util::bitset::{self, BitSet, iter_ones, low_bits};
+use crate::util::bitset::{BitSet, low_bits};
 use crate::util::chunk_ranges;
 
 /// The rows of one step of the pipeline are a fraction of the board, up to 1 MiB of columns.
 const PIPELINE_STEPS: u32 = 16;
 const MAX_STEP_ROWS: u32 = 1 << 18;
+
+/// Rows whose lines are computed in vectors, and then visited in a loop of few instructions.
+const CHUNK_ROWS: usize = 1024;
+
+/// How many visits ahead a line is prefetched. On Zen 3 this takes a claim in the third-level cache
+/// from 3.9 ns to 2.2 ns.
+const PREFETCH_DISTANCE: usize = 32;
 
 /// Returns the unassigned rows, and the lines of the other rows in the order of [`Line::ALL`].
 pub(super) fn unassign_conflicts(
@@ -28,6 +38,14 @@ pub(super) fn unassign_conflicts(
     let sweeper = Sweeper::new(context, cols)?;
     let mut occupied_lines =
         Line::ALL.iter().map(|&kind| sweeper.create_line_set(kind)).collect::<Result<Vec<_>>>()?;
+    if !kinds.contains(&Line::Col) {
+        // A permutation occupies every column, until its rejected queens release theirs.
+        let (n, words) = (cols.len() as u32, &mut occupied_lines[Line::Col as usize].words);
+        (0..n)
+            .step_by(64)
+            .zip(words.iter_mut())
+            .for_each(|(first_col, word)| *word = low_bits(n - first_col));
+    }
     let unassigned_rows = if sweeper.prefers_direct_access() {
         run_pipeline(context, cols, kinds, &mut occupied_lines)?
     } else {
@@ -48,7 +66,12 @@ fn run_sweeps(
     for (index, kind) in Line::ALL.into_iter().enumerate() {
         let assigned = Rows::NotIn(&unassigned_rows);
         if !kinds.contains(&kind) {
-            sweeper.sweep(kind, assigned, &mut occupied_lines[index], Visit::Set)?;
+            sweeper.sweep(
+                kind,
+                Rows::In(&unassigned_rows),
+                &mut occupied_lines[index],
+                Visit::Clear,
+            )?;
             continue;
         }
         let mut conflicting_rows = BitSet::new(n)?;
@@ -89,57 +112,126 @@ fn run_pipeline(
         });
         context.parallel_map(stages, |(index, (&kind, lines), rows)| {
             let earlier = index.checked_sub(1).map(|index| rejected[index]);
-            dispatch!(context.simd, _simd => claim_lines(kind, cols, rows, earlier, rejected[index], &mut lines.words));
+            dispatch!(context.simd, simd => claim_lines(simd, kind, cols, rows, earlier, rejected[index], bytemuck::cast_slice_mut(&mut lines.words)));
         })?;
         context.report_progress(tick as u64 + 1, (steps.len() + kinds.len()) as u64)?;
     }
     let unassigned = rejected[kinds.len() - 1];
     context.parallel_map(Line::ALL.into_iter().zip(occupied_lines).rev(), |(kind, lines)| {
-        let lines = &mut *lines.words;
-        // The columns of a permutation are all occupied before the rejected queens release theirs.
         let earlier = rejected.get(kind as usize);
-        if earlier.is_none() {
-            (0..n).step_by(64).zip(lines.iter_mut()).for_each(|(first_col, word)| *word = low_bits(n - first_col));
+        let get_released = |index: usize| unassigned[index].load(Relaxed) & !earlier.map_or(0, |rows| rows[index].load(Relaxed));
+        if kind as usize != kinds.len() - 1 {
+            dispatch!(context.simd, simd => release_lines(simd, kind, cols, get_released, bytemuck::cast_slice_mut(&mut lines.words)));
         }
-        dispatch!(context.simd, _simd => for (index, cols) in cols.chunks(64).enumerate() {
-            let released = unassigned[index].load(Relaxed) & !earlier.map_or(0, |rows| rows[index].load(Relaxed));
-            for bit in iter_ones(released) {
-                bitset::clear_bit(lines, kind.index(n, 64 * index as u32 + bit, cols[bit as usize]));
-            }
-        });
     })?;
     Ok(rejected_sets.pop().expect("there is at least one kind"))
 }
 
+/// Calls `visit` with the offset in the chunk, the lines and the selection mask of each vector of
+/// rows from `first_row` on. `get_selected` gives each word of the set of selected rows.
 #[inline(always)]
-fn claim_lines(
+fn for_each_vector<S: Simd>(
+    simd: S,
+    kind: Line,
+    cols: &[u32],
+    first_row: usize,
+    get_selected: impl Fn(usize) -> u64,
+    mut visit: impl FnMut(usize, S::u32s, S::mask32s),
+) {
+    let (n, slope, lanes) = (cols.len(), kind.get_slope(), S::u32s::LEN);
+    let mut offsets = S::u32s::from_fn(simd, |lane| lane as u32) * slope
+        + kind.offset(n as u32, first_row as u32);
+    let mut last_cols = [Board::EMPTY; 64];
+    for row in (first_row..n.min(first_row + CHUNK_ROWS)).step_by(64) {
+        (0..64).step_by(16).for_each(|offset| prefetch(cols, row + CHUNK_ROWS + offset));
+        let word_cols = cols[row..].first_chunk().unwrap_or_else(|| {
+            last_cols[..n - row].copy_from_slice(&cols[row..]);
+            &last_cols
+        });
+        let selected = get_selected(row / 64) & low_bits((n - row) as u32);
+        for offset in (0..64).step_by(lanes) {
+            let lines = S::u32s::from_slice(simd, &word_cols[offset..offset + lanes]) + offsets;
+            visit(
+                (row - first_row) % CHUNK_ROWS + offset,
+                lines,
+                S::mask32s::from_bitmask(simd, selected >> offset),
+            );
+            offsets += slope.wrapping_mul(lanes as u32);
+        }
+    }
+}
+
+/// A row that an earlier kind rejected visits one of the first words, and sets no bit.
+#[inline(always)]
+fn claim_lines<S: Simd>(
+    simd: S,
     kind: Line,
     cols: &[u32],
     rows: &Range<u32>,
     earlier: Option<&[AtomicU64]>,
     rejected: &[AtomicU64],
-    lines: &mut [u64],
+    words: &mut [u32],
 ) {
-    let n = cols.len() as u32;
-    let slope = kind.get_slope();
-    for first_row in rows.clone().step_by(64) {
-        let (index, cols) = (
-            first_row as usize / 64,
-            &cols[first_row as usize..rows.end.min(first_row + 64) as usize],
+    let get_earlier = |index: usize| earlier.map_or(0, |earlier| earlier[index].load(Relaxed));
+    let lanes = S::u32s::LEN;
+    let idle_indices = S::u32s::from_fn(simd, |lane| (lane % words.len()) as u32);
+    let (mut indices, mut masks) = ([0; CHUNK_ROWS + PREFETCH_DISTANCE], [0; CHUNK_ROWS]);
+    for first_row in (rows.start as usize..rows.end as usize).step_by(CHUNK_ROWS) {
+        for_each_vector(
+            simd,
+            kind,
+            cols,
+            first_row,
+            |index| !get_earlier(index),
+            #[inline(always)]
+            |offset, lines, is_selected| {
+                let bits = S::u32s::splat(simd, 1) << (lines & 31);
+                is_selected
+                    .select(lines >> 5, idle_indices)
+                    .store_slice(&mut indices[offset..offset + lanes]);
+                is_selected
+                    .select(bits, S::u32s::splat(simd, 0))
+                    .store_slice(&mut masks[offset..offset + lanes]);
+            },
         );
-        let first_offset = kind.offset(n, first_row);
-        let mut claim = |bit: u32, col: u32| {
-            let line = col.wrapping_add(first_offset).wrapping_add(slope.wrapping_mul(bit));
-            let word = &mut lines[line as usize / 64];
-            let was_set = *word >> (line % 64) & 1;
-            *word |= 1 << (line % 64);
-            was_set << bit
-        };
-        let conflicting_rows = match earlier.map(|earlier| earlier[index].load(Relaxed)) {
-            None => (0..).zip(cols).fold(0, |rows, (bit, &col)| rows | claim(bit, col)),
-            Some(earlier) => iter_ones(!earlier & low_bits(cols.len() as u32))
-                .fold(earlier, |rows, bit| rows | claim(bit, cols[bit as usize])),
-        };
-        rejected[index].store(conflicting_rows, Relaxed);
+        let len = (rows.end as usize - first_row).min(CHUNK_ROWS).next_multiple_of(64);
+        for (position, mask) in masks[..len].iter_mut().enumerate() {
+            prefetch(words, indices[position + PREFETCH_DISTANCE] as usize);
+            let word = &mut words[indices[position] as usize];
+            (*word, *mask) = (*word | *mask, *word & *mask);
+        }
+        for (index, hits) in (first_row / 64..).zip(masks[..len].as_chunks::<64>().0) {
+            let unclaimed = hits.chunks_exact(lanes).rfold(0, |unclaimed, hits| {
+                unclaimed << lanes | S::u32s::from_slice(simd, hits).simd_eq(0).to_bitmask()
+            });
+            rejected[index].store(get_earlier(index) | !unclaimed, Relaxed);
+        }
+    }
+}
+
+#[inline(always)]
+fn release_lines<S: Simd>(
+    simd: S,
+    kind: Line,
+    cols: &[u32],
+    get_released: impl Fn(usize) -> u64,
+    words: &mut [u32],
+) {
+    let (lanes, mut released) = (S::u32s::LEN, [0; CHUNK_ROWS + PREFETCH_DISTANCE]);
+    for first_row in (0..cols.len()).step_by(CHUNK_ROWS) {
+        let mut len = 0;
+        for_each_vector(
+            simd,
+            kind,
+            cols,
+            first_row,
+            &get_released,
+            #[inline(always)]
+            |_, lines, is_released| {
+                lines.compress(is_released).store_slice(&mut released[len % CHUNK_ROWS..][..lanes]);
+                len += is_released.to_bitmask().count_ones() as usize;
+            },
+        );
+        released[..len].iter().for_each(|&line| words[line as usize / 32] &= !(1 << (line % 32)));
     }
 }
