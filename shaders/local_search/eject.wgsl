@@ -78,7 +78,9 @@ var<immediate> params: Params;
 @group(0) @binding(7) var<storage, read_write> table: array<atomic<u32>>;
 
 fn get_col_offset(chain_index: u32) -> u32 {
-    return params.cols_offset + (chain_index + params.column_rotation) % params.chain_count;
+    // Both terms are below `chain_count`. A GPU has no instruction for a remainder.
+    let sum = chain_index + params.column_rotation;
+    return params.cols_offset + min(sum, sum - params.chain_count);
 }
 
 // NO_SQUARE if the chain's row or column has been assigned, or `chain_index` is out of range.
@@ -96,7 +98,10 @@ fn sample_swap_row(chain_index: u32, sample_index: u32) -> u32 {
     let count = select(params.swap_row_count, params.n, params.swap_row_count == 0u);
     let random = hash(params.seed, chain_index / CHAIN_GROUP_SIZE * params.sample_count + sample_index);
     let offset = (chain_index * (random | 1u) + (random >> 8u)) % CHAIN_GROUP_SIZE;
-    let index = (reduce_range(random, count) + offset) % count;
+    var index = reduce_range(random, count) + offset;
+    if index >= count {
+        index %= count;
+    }
     if params.swap_row_count == 0u {
         return index;
     }

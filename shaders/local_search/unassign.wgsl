@@ -38,10 +38,8 @@ var<immediate> params: Params;
 @group(0) @binding(5) var<storage, read_write> slot_filter: array<atomic<u32>>;
 
 fn locate_queen(queen: Square) -> LineBit {
-    if queen.col == EMPTY {
-        return LineBit();
-    }
-    return locate_line(params.kind, queen, params.first_residue);
+    let bit = locate_line(params.kind, queen, params.first_residue);
+    return LineBit(bit.word_index, select(bit.mask, 0u, queen.col == EMPTY));
 }
 
 fn get_first_slot(queen: Square) -> u32 {

@@ -16,13 +16,11 @@ fn get_batch_index(id: vec3u, iteration: u32) -> u32 {
     return (get_invocation(id) - local_index) * ROWS_PER_INVOCATION + iteration * WORKGROUP_SIZE + local_index;
 }
 
-// The column is EMPTY if `batch_index` is past the batch.
+// The column is EMPTY if `batch_index` is past the batch. Without a branch, an invocation's loads
+// can be in flight together.
 fn load_queen(batch_index: u32) -> Square {
-    let row = params.first_row + batch_index;
-    if batch_index >= params.row_count {
-        return Square(row, EMPTY);
-    }
-    return Square(row, board[row - params.segment_first_row]);
+    let row = params.first_row + min(batch_index, params.row_count - 1u);
+    return Square(row, select(EMPTY, board[row - params.segment_first_row], batch_index < params.row_count));
 }
 
 fn is_flagged(row: u32) -> bool {
