@@ -22,11 +22,11 @@ const THREAD_SCALING_EXPONENT: f64 = 0.85;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct CostEstimate {
     /// Seconds on one core.
-    cpu_s: f64,
+    pub cpu_s: f64,
     /// Seconds on one core for the host's part when a GPU runs the job, copies included.
-    host_s: f64,
+    pub host_s: f64,
     /// Seconds in kernels on the reference GPU.
-    kernel_s: f64,
+    pub kernel_s: f64,
 }
 
 impl CostEstimate {

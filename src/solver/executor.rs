@@ -181,3 +181,62 @@ impl Executor {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+    use super::*;
+    use crate::initial::{InitialBoard, Start};
+    use crate::local_search::{self, solve_with_restarts};
+    use crate::model::Board;
+    use crate::runtime::Phase;
+    use crate::util::random::SeedStream;
+
+    /// Solves under `auto`, with a cost that favors any GPU. The CPU's attempt searches until it is
+    /// preempted. With `fails`, the GPU's attempt returns a corrupted board.
+    fn solve(executor: &Executor, fails: bool) -> (Board, JobSummary, u32) {
+        let (cost, attempt_count) =
+            (CostEstimate { cpu_s: 1e6, host_s: 0.0, kernel_s: 0.0 }, AtomicU32::new(0));
+        let result = executor.run(cost, local_search::gpu::get_shaders, |context, processor| {
+            let attempt = attempt_count.fetch_add(1, Relaxed);
+            loop {
+                let get_initial =
+                    |_, seeds: &mut _| InitialBoard::new(Start::Random, 50_000, seeds);
+                let (solution, _) =
+                    solve_with_restarts(context, processor, &mut SeedStream::new(5), get_initial)?;
+                let mut board = solution.check(context)?;
+                if fails && attempt == 1 {
+                    board.cols[0] = board.cols[1];
+                }
+                if attempt > 0 || executor.backend == Backend::Cpu {
+                    return crate::verify::PendingSolution::new(board).check(context);
+                }
+            }
+        });
+        let (board, summary) = result.unwrap();
+        (board, summary, attempt_count.into_inner())
+    }
+
+    #[test]
+    #[ignore = "needs an adapter"]
+    fn auto_gives_the_cpu_result_after_a_preemption_and_after_a_fallback() {
+        let (expected_board, expected, _) =
+            solve(&Executor { backend: Backend::Cpu, ..Executor::default() }, false);
+        let get_work = |summary: &JobSummary| {
+            let trace = summary.trace.iter().map(|point| (point.phase, point.unassigned_rows));
+            (summary.candidates, summary.swaps, trace.collect::<Vec<(Phase, u32)>>())
+        };
+        for (fails, backend, attempt_count) in [(false, Backend::Gpu, 2), (true, Backend::Cpu, 3)] {
+            let devices = Arc::new(DeviceCache::with_simulated_card(1e9));
+            let (board, summary, attempts) =
+                solve(&Executor { devices, ..Executor::default() }, fails);
+            assert_eq!(
+                (summary.run.backend, summary.run.fell_back, attempts),
+                (backend, fails, attempt_count)
+            );
+            assert!(board == expected_board);
+            assert_eq!(get_work(&summary), get_work(&expected));
+        }
+    }
+}

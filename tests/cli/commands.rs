@@ -90,7 +90,7 @@ fn exit_codes_distinguish_verdicts() {
 fn without_a_driver_auto_uses_the_cpu_and_gpu_fails() {
     let shell = Shell::new();
     shell.run("solve 8 --backend gpu").assert_contains(2, "mesa-vulkan-drivers");
-    shell.run("solve 8").assert_contains(0, "before a GPU could open");
+    shell.run("solve 8 --json").assert_contains(0, "before a GPU could open");
     shell
         .run("count 18 --shard 1/1000 --threads 1 --json")
         .assert_contains(0, "before a GPU could open");
