@@ -17,11 +17,12 @@ from ._functions import (
     count_solutions,
     list_solutions,
     repair,
+    selftest,
     solve,
     verify,
 )
 from ._native import Impossible
-from ._results import Adapter, Attack, Conflicts, Progress, Solution
+from ._results import Adapter, Attack, Check, Conflicts, Progress, Solution
 from ._solver import Options, Solver, list_adapters
 
 __version__ = _get_version("nqueens-gpu")
@@ -29,6 +30,7 @@ __version__ = _get_version("nqueens-gpu")
 __all__ = [
     "Adapter",
     "Attack",
+    "Check",
     "Conflicts",
     "Impossible",
     "Options",
@@ -45,6 +47,7 @@ __all__ = [
     "read_boards",
     "read_puzzle",
     "repair",
+    "selftest",
     "solve",
     "verify",
     "write_board",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._results import Conflicts, Solution
+from ._results import Check, Conflicts, Solution
 from ._solver import Options, Solver, Start
 
 if TYPE_CHECKING:
@@ -84,3 +84,14 @@ def list_solutions(
 ) -> Iterator[NDArray[np.uint32]]:
     """Yields up to `limit` solutions or completions in lexicographic order, in constant memory."""
     return _get_solver(options).list_solutions(n_or_board, unique=unique, limit=limit, blocked=blocked)
+
+
+def selftest(**options: Unpack[Options]) -> list[Check]:
+    """Runs every kernel against the CPU, on `adapter` or else on every adapter.
+
+    `all(selftest())` is true if every result is the same.
+
+    Raises:
+        RuntimeError: If there is no adapter.
+    """
+    return _get_solver(options).selftest()

@@ -83,3 +83,18 @@ class Adapter:
     driver: str
     max_buffer_bytes: int
     max_binding_bytes: int
+
+
+@dataclass(frozen=True)
+class Check:
+    """One check of `selftest` on one adapter. It is true if it passed."""
+
+    adapter: str
+    name: str
+    passed: bool
+    elapsed_s: float
+    message: str | None = None
+    """The first job that failed, and how."""
+
+    def __bool__(self) -> bool:
+        return self.passed

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import convert_blocked, convert_board, convert_integers, convert_puzzle
-from ._results import Adapter, Attack, Conflicts, Progress, Solution
+from ._results import Adapter, Attack, Check, Conflicts, Progress, Solution
 
 Backend: TypeAlias = Literal["auto", "cpu", "gpu"]
 Start: TypeAlias = Literal["paper", "random", "explicit"]
@@ -137,6 +137,10 @@ class Solver:
         """See `nqueens.list_solutions`."""
         given = convert_puzzle(n_or_board)
         return self._get_native().list_completions(given, convert_blocked(blocked, len(given)), unique, limit)
+
+    def selftest(self) -> list[Check]:
+        """See `nqueens.selftest`."""
+        return [Check(**fields) for fields in json.loads(self._get_native().run_selftest())]
 
 
 def list_adapters() -> list[Adapter]:

@@ -182,6 +182,15 @@ impl Solver {
         Ok(counts.into_pyarray(boards.py()).into_any())
     }
 
+    /// The checks as JSON.
+    fn run_selftest(&self, py: Python) -> PyResult<String> {
+        if has_inherited_drivers() {
+            return Err(create_fork_error());
+        }
+        let checks = self.run(py, |solver| nqueens::selftest::run(solver, |_| ()))?;
+        Ok(serde_json::to_string(&checks).map_err(std::io::Error::from)?)
+    }
+
     fn count(&self, n: &Any, unique: bool) -> PyResult<u128> {
         let size = extract("n", n)?;
         Ok(self

@@ -123,3 +123,14 @@ def test_documented_examples_run():
     assert len(examples) >= 2
     for example in examples:
         exec(example, {})
+
+
+def test_selftest_names_an_adapter_that_does_not_exist():
+    with pytest.raises(RuntimeError, match="adapter"):
+        nqueens.selftest(adapter="no such card")
+
+
+def test_selftest_passes():
+    checks = nqueens.selftest(adapter=0)
+    assert len(checks) > 10 and all(checks)
+    assert {check.adapter for check in checks} == {nqueens.list_adapters()[0].name}
