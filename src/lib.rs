@@ -45,6 +45,7 @@ mod completion;
 
 mod solver;
 
+mod grading;
 mod job;
 
 pub mod bench;
@@ -59,6 +60,7 @@ pub use error::{
 };
 pub use geometry::{Attack, Line};
 pub use gpu::{Adapter, AdapterKind, adapters, are_drivers_loaded};
+pub use grading::{Grade, GradedBoard, Grader, describe_malformed};
 pub use initial::{Explicit, Start};
 pub use model::{Board, Forbidden, Integer, Placement};
 pub use runtime::{CancelToken, Method, OutputFile, Phase, Progress, TracePoint};

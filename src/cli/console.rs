@@ -9,8 +9,10 @@ use super::{hints, summary, watchdog};
 
 const EXIT_SUCCESS: u8 = 0;
 pub const EXIT_DEFINITE_NO: u8 = 1;
-const EXIT_ERROR: u8 = 2;
+pub const EXIT_ERROR: u8 = 2;
 const EXIT_GAVE_UP: u8 = 3;
+/// That of SIGPIPE.
+const EXIT_CLOSED_PIPE: u8 = 141;
 
 /// The form and stream of a command's report.
 #[derive(Clone, Copy)]
@@ -23,6 +25,8 @@ pub struct Console {
     target: ReportTarget,
     pub report: Report,
     pub exit_code: u8,
+    /// The exit status is a verdict on all the output, so a closed pipe is no success.
+    pub needs_open_pipe: bool,
     summary_lines: Vec<String>,
     /// Lines about the input, which follow the summary.
     footnotes: Vec<String>,
@@ -36,6 +40,7 @@ impl Console {
             target,
             report: Report::default(),
             exit_code: EXIT_SUCCESS,
+            needs_open_pipe: false,
             summary_lines,
             footnotes,
             interrupt_note: None,
@@ -107,8 +112,10 @@ impl Console {
         self.summary_lines.clear();
         let library_error = error.chain().find_map(|cause| cause.downcast_ref::<Error>());
         match library_error {
-            Some(Error::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-                *self = Self::new(ReportTarget { json: false, ..self.target });
+            Some(error) if super::input::is_closed_pipe(error) => {
+                let exit_code = if self.needs_open_pipe { EXIT_CLOSED_PIPE } else { EXIT_SUCCESS };
+                *self =
+                    Self { exit_code, ..Self::new(ReportTarget { json: false, ..self.target }) };
                 return;
             }
             Some(error @ Error::Impossible(_)) => self.report.record_error(error),

@@ -1,22 +1,24 @@
 //! Reading a command's boards.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use nqueens::format::{Notation, ReadOptions, Reader, Reading, Selection};
+use nqueens::format::{Fields, Notation, ReadOptions, Reader, Reading, Record, Selection};
 use nqueens::{Board, Error, Forbidden};
 
+use super::blocked::BlockedFile;
 use super::console::Console;
+use super::each::{Puzzles, ResultLines};
 use super::number::{parse_board_size, parse_positive};
 use super::session::Session;
 
 /// A file of many boards may have the same warning for each.
 const MAX_WARNINGS: usize = 10;
 
-#[derive(clap::Args, Clone, Copy, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Reading")]
 pub struct InputOptions {
     /// The size of the board, if the file does not determine it
@@ -25,9 +27,12 @@ pub struct InputOptions {
     /// The notation of the file, if it is ambiguous
     #[arg(long, value_name = "F", ignore_case = true)]
     pub notation: Option<Notation>,
-    /// Select one of several boards, by its number from 1
+    /// Select one of several records, by its number from 1
     #[arg(long, value_name = "K|last", value_parser = parse_selection)]
     pub board: Option<Selection>,
+    /// The JSON key or CSV column that holds each board, as data or as text
+    #[arg(long, value_name = "NAME")]
+    pub field: Option<String>,
 }
 
 fn parse_selection(text: &str) -> Result<Selection, String> {
@@ -38,63 +43,55 @@ fn parse_selection(text: &str) -> Result<Selection, String> {
     }
 }
 
-/// Opens `path` for `read`, and names it in any error.
-fn read_file<T>(
-    path: &Path,
-    session: &Session,
-    read: impl FnOnce(&mut dyn Read) -> nqueens::Result<T>,
-) -> Result<T> {
-    if path == "-" {
-        return read(&mut session.monitor(std::io::stdin().lock(), "read", None))
-            .context("standard input");
+/// The name of an input in messages.
+pub fn get_name(path: &Path) -> String {
+    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+pub fn is_closed_pipe(error: &Error) -> bool {
+    matches!(error, Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// The size of a regular file. Any other input is a pipe or a terminal.
+fn get_file_bytes(path: &Path) -> Option<u64> {
+    let path = if path == "-" { Path::new("/dev/stdin") } else { path };
+    path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+}
+
+pub fn open<'a>(path: &Path, session: &'a Session) -> nqueens::Result<impl Read + use<'a>> {
+    let input: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) };
+    Ok(session.monitor(input, "read", get_file_bytes(path)))
+}
+
+/// An input that first flushes the results so far, since a read may block.
+struct Flushing<'a, R>(R, Option<&'a ResultLines>);
+
+impl<R: Read> Read for Flushing<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.map_or(Ok(()), ResultLines::flush)?;
+        self.0.read(buffer)
     }
-    let bytes =
-        path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-    let result = File::open(path)
-        .map_err(Error::from)
-        .and_then(|file| read(&mut session.monitor(file, "read", bytes)));
-    result.with_context(|| path.display().to_string())
 }
 
 impl InputOptions {
-    /// `partial` is for a board that is to be completed.
-    pub fn create_reader(self, partial: bool, session: &Session) -> Reader {
-        Reader::new(ReadOptions {
-            n: self.n,
-            base: session.options.base,
-            notation: self.notation,
-            partial,
-        })
-    }
-
-    /// Passes each board, or the selected one, to `visit`.
-    pub fn read_each(
-        self,
+    /// Passes each record, or the selected one, to `visit`, and names the file in any error.
+    pub fn read_records(
+        &self,
         path: &Path,
         reader: Reader,
+        puzzle_field: Option<&str>,
+        lines: Option<&ResultLines>,
         session: &Session,
-        mut visit: impl FnMut(Reading) -> nqueens::Result<()>,
+        mut visit: impl FnMut(Record) -> nqueens::Result<()>,
     ) -> Result<()> {
-        read_file(path, session, |input| match self.board {
-            None => reader.read_each(input, visit),
-            selection => visit(reader.read_one(input, selection)?),
-        })
-    }
-
-    /// Reads one board, and reports how.
-    pub fn read_board(
-        self,
-        path: &Path,
-        reader: Reader,
-        session: &Session,
-        console: &mut Console,
-    ) -> Result<Reading> {
-        let start = Instant::now();
-        let reading = read_file(path, session, |input| reader.read_one(input, self.board))?;
-        console.report.read_s = Some(start.elapsed().as_secs_f64());
-        record_reading(console, &reading);
-        record_warnings(console, &reading);
-        Ok(reading)
+        let fields = Fields { board: self.field.as_deref(), puzzle: puzzle_field };
+        let reader = reader.line_by_line(lines.is_some() && get_file_bytes(path).is_none());
+        let result = open(path, session).and_then(|input| match self.board {
+            None => reader.read_records(Flushing(input, lines), fields, visit),
+            selection => visit(reader.select_record(input, fields, selection)?),
+        });
+        result.with_context(|| get_name(path))
     }
 }
 
@@ -115,14 +112,24 @@ pub fn record_reading(console: &mut Console, reading: &Reading) {
 }
 
 pub fn record_warnings(console: &mut Console, reading: &Reading) {
+    record_file_warnings(console, None, reading);
+}
+
+/// As [`record_warnings`], for one of several files.
+pub fn record_file_warnings(console: &mut Console, file: Option<&str>, reading: &Reading) {
     for warning in &reading.warnings {
-        if console.report.warnings.len() < MAX_WARNINGS {
-            console.warn(super::hints::name_flags(warning));
+        let warning = super::hints::name_flags(
+            &file.map_or(warning.clone(), |file| format!("{file}: {warning}")),
+        );
+        if console.report.warnings.len() < MAX_WARNINGS
+            && !console.report.warnings.contains(&warning)
+        {
+            console.warn(warning);
         }
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Reading")]
 pub struct ConstraintOptions {
     /// More blocked squares, as pairs or as a grid that marks them with X, # or 1
@@ -134,45 +141,49 @@ pub struct ConstraintOptions {
 }
 
 impl ConstraintOptions {
-    /// Reads one board, and adds the squares of `--blocked` to those that it forbids.
+    /// `partial` is for a board that is to be completed.
+    pub fn create_reader(
+        &self,
+        options: &InputOptions,
+        partial: bool,
+        session: &Session,
+    ) -> Reader {
+        let options = ReadOptions {
+            n: options.n,
+            base: session.options.base,
+            notation: options.notation,
+            partial,
+        };
+        Reader::new(options).blocked_symbol(self.blocked_symbol)
+    }
+
+    pub fn create_blocked_file<'a>(&'a self, session: &'a Session) -> BlockedFile<'a> {
+        BlockedFile {
+            path: self.blocked.as_deref(),
+            symbol: self.blocked_symbol.unwrap_or('#'),
+            session,
+            bytes: None,
+        }
+    }
+
+    /// Reads one board, reports how, and adds the squares of `--blocked` to those that it forbids.
     pub fn read_file(
         &self,
-        options: InputOptions,
+        options: &InputOptions,
         path: &Path,
         partial: bool,
         session: &Session,
         console: &mut Console,
     ) -> Result<Reading> {
-        let reader = options.create_reader(partial, session).blocked_symbol(self.blocked_symbol);
-        let mut reading = options.read_board(path, reader, session, console)?;
-        let has_base = matches!(reading.notation, Notation::List | Notation::Pairs)
-            && !reading.base_assumed
-            && reading.board.placed() > 0;
-        let blocked =
-            self.read_blocked(reading.board.n(), has_base.then_some(reading.base), session)?;
-        reading.forbidden = std::mem::take(&mut reading.forbidden).union(blocked);
-        Ok(reading)
-    }
-
-    fn read_blocked(
-        &self,
-        n: u32,
-        default_base: Option<u32>,
-        session: &Session,
-    ) -> Result<Forbidden> {
-        let Some(path) = &self.blocked else { return Ok(Forbidden::new()) };
-        let reader =
-            InputOptions { n: Some(n), ..InputOptions::default() }.create_reader(true, session);
-        let reader =
-            reader.blocked_symbol(self.blocked_symbol.or(Some('#'))).default_base(default_base);
-        let (marks, forbidden) =
-            read_file(path, session, |input| reader.read_one(input, None))?.into_placement();
-        ensure!(
-            forbidden.is_empty() || marks.queens().next().is_none(),
-            "{} has both queens and blocked squares; give it as the puzzle, with --blocked-symbol for a grid",
-            path.display()
-        );
-        Ok(forbidden.block_squares(marks.queens()))
+        let (start, reader) = (Instant::now(), self.create_reader(options, partial, session));
+        let fields = Fields { board: options.field.as_deref(), puzzle: None };
+        let reading = open(path, session)
+            .and_then(|input| reader.select_record(input, fields, options.board)?.reading)
+            .with_context(|| get_name(path))?;
+        console.report.read_s = Some(start.elapsed().as_secs_f64());
+        record_reading(console, &reading);
+        record_warnings(console, &reading);
+        Ok(self.create_blocked_file(session).add_to(reading, console)?)
     }
 }
 
@@ -207,17 +218,34 @@ impl EnumerationInput {
         self.from.is_none() && self.constraints.blocked.is_none()
     }
 
-    pub fn read_puzzle(&self, session: &Session, console: &mut Console) -> Result<Puzzle> {
+    fn get_input(&self) -> Result<InputOptions> {
         ensure!(
             self.n.zip(self.input.n).is_none_or(|(a, b)| a == b),
             "N and -n give different sizes"
         );
+        Ok(InputOptions { n: self.n.or(self.input.n), ..self.input.clone() })
+    }
+
+    /// Calls `answer` with the file of `--from`.
+    pub fn with_puzzles(&self, answer: impl FnOnce(Puzzles) -> Result<()>) -> Result<()> {
+        let path = self.from.as_deref().context("--each needs --from FILE")?;
+        answer(Puzzles {
+            path,
+            input: &self.get_input()?,
+            constraints: &self.constraints,
+            is_partial: true,
+        })
+    }
+
+    pub fn read_puzzle(&self, session: &Session, console: &mut Console) -> Result<Puzzle> {
+        let input = self.get_input()?;
         console.report.n = self.n.map(u64::from);
         console.report.unique = Some(self.unique);
         let Some(path) = &self.from else {
             for (flag, is_given) in [
                 ("--notation", self.input.notation.is_some()),
                 ("--board", self.input.board.is_some()),
+                ("--field", self.input.field.is_some()),
             ] {
                 if is_given {
                     console.warn(format!("{flag} has no effect without --from"));
@@ -228,12 +256,11 @@ impl EnumerationInput {
                 true => Puzzle::Plain(n),
                 false => Puzzle::Given(
                     Board::empty(n)?,
-                    self.constraints.read_blocked(n, None, session)?,
+                    self.constraints.create_blocked_file(session).read(n, None, console)?,
                 ),
             });
         };
-        let options = InputOptions { n: self.n.or(self.input.n), ..self.input };
-        let reading = self.constraints.read_file(options, path, true, session, console)?;
+        let reading = self.constraints.read_file(&input, path, true, session, console)?;
         Ok(reading
             .check_rows()
             .map_or_else(Puzzle::SharedRow, |()| Puzzle::Given(reading.board, reading.forbidden)))

@@ -1,8 +1,10 @@
 //! The command line. Only this module prints, handles signals or names a flag.
 
 mod allocator;
+mod blocked;
 mod commands;
 mod console;
+mod each;
 mod hints;
 mod input;
 mod number;

@@ -35,7 +35,7 @@ fn recover_target() -> ReportTarget {
         };
         match name {
             "json" => json = true,
-            "format" | "rows" => defaults_to_stdout = true,
+            "format" | "rows" | "each" | "boards" => defaults_to_stdout = true,
             "output" => {
                 path = value.or_else(|| arguments.next_os(&mut cursor)).and_then(OsStr::to_str)
             }

@@ -14,24 +14,7 @@
 //!
 //! A message names an option in backticks, as in "give the size with `n`".
 
-// Step 1 finds the boards. `document` classifies each `line`, passes it to the parser of its
-// notation, and collects the result in a `block`, which knows where one board ends.
-mod block;
-mod document;
-mod fen;
-mod grid;
-mod line;
-mod npy;
-mod records;
-mod sequence;
-mod source;
-mod table;
-mod word;
-
-// Step 2 gives each whole board its size and base.
-mod collector;
-mod interpret;
-
+mod read;
 mod set_writer;
 mod write;
 
@@ -40,13 +23,19 @@ use std::io::Read;
 pub use set_writer::SetWriter;
 pub use write::{Format, write, write_explicit};
 
-use collector::BoardCollector;
-
-use crate::error::{Error, Result, check_range, impl_names};
-use crate::model::{Board, Forbidden, Placement, check_board_size};
+use crate::error::{Error, Result, impl_names};
+use crate::model::{Board, Forbidden, Placement};
 
 /// The largest board that is read or written as a grid, which is quadratic in N.
 const MAX_GRID_N: u32 = 10_000;
+
+/// Marks a board that counts from 1 and does not show it. NumPy too reads it as a comment.
+const BASE_COMMENT: &str = "# base 1";
+
+const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+
+/// Ends the shape in our headers and in none of NumPy's, and so declares lists of columns.
+const NPY_SHAPE_END: &str = ", ), }";
 
 /// A way of writing a board down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -108,6 +97,11 @@ impl Reading {
         (Placement { board: self.board, extra_queens: self.extra_queens }, self.forbidden)
     }
 
+    /// Whether the file's numbers have a base that is known, as those of a grid do not.
+    pub fn has_base(&self) -> bool {
+        matches!(self.notation, Notation::List | Notation::Pairs) && !self.base_assumed
+    }
+
     /// Checks that [`board`](Self::board) has every queen.
     ///
     /// # Errors
@@ -129,33 +123,53 @@ pub fn read(input: impl Read, options: &ReadOptions) -> Result<Reading> {
     reading.check_rows().map(|()| reading)
 }
 
-/// One of the boards of a file.
+/// One board of a file, or one attempt at a board.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Record {
+    /// Its number, from 1.
+    pub number: u64,
+    /// The line on which it starts, in a text file.
+    pub line: Option<u64>,
+    /// The board. With [`Error::Unreadable`], the record is *malformed*.
+    pub reading: Result<Reading>,
+    /// The puzzle in [`Fields::puzzle`], if that is set.
+    pub puzzle: Option<Result<Reading>>,
+}
+
+impl Record {
+    /// Stands for a part of a file that could not be split into records, such as an empty file.
+    pub fn malformed(number: u64, error: Error) -> Self {
+        Self { number, line: None, reading: Err(error), puzzle: None }
+    }
+}
+
+/// The JSON keys or CSV columns that hold each record.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fields<'a> {
+    /// The board, as data or as text. Every object or row is then exactly one record: what is
+    /// inside `<answer>` tags, or else the last board of the text.
+    pub board: Option<&'a str>,
+    /// The puzzle that the board is to solve.
+    pub puzzle: Option<&'a str>,
+}
+
+/// One of the records of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Selection {
-    /// The board with this number, from 1.
+    /// The record with this number, from 1.
     Number(u64),
-    /// The last board.
+    /// The last record.
     Last,
 }
 
 /// Reads files with any number of boards, and boards with several queens in a row.
-///
-/// ```
-/// use nqueens::format::Reader;
-///
-/// let mut boards = Vec::new();
-/// Reader::default().read_each("1 3 0 2\n2 0 3 1".as_bytes(), |reading| {
-///     boards.push(reading.board.to_string());
-///     Ok(())
-/// })?;
-/// assert_eq!(boards, ["1 3 0 2", "2 0 3 1"]);
-/// # Ok::<(), nqueens::Error>(())
-/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reader {
     options: ReadOptions,
     blocked_symbol: Option<char>,
     default_base: Option<u32>,
+    is_line_by_line: bool,
 }
 
 impl Reader {
@@ -176,46 +190,80 @@ impl Reader {
         Self { default_base: base, ..self }
     }
 
-    /// Passes each board to `visit`, in order. There is at least one. Memory does not grow with
-    /// the number of boards.
+    /// Passes on a line of numbers before the next line arrives, unless it could be a row of a
+    /// grid. `0 1 2 3` is then a board, and never a grid's header.
+    #[must_use]
+    pub fn line_by_line(self, is_line_by_line: bool) -> Self {
+        Self { is_line_by_line, ..self }
+    }
+
+    /// Passes each record to `visit` in order, malformed ones too. There is at least one.
+    ///
+    /// ```
+    /// use nqueens::format::{Fields, Reader};
+    ///
+    /// let text = r#"{"reply": "Not 0 1 2 3, but 1 3 0 2."} {"reply": "I give up."}"#;
+    /// let (fields, mut boards) = (Fields { board: Some("reply"), puzzle: None }, Vec::new());
+    /// Reader::default().read_records(text.as_bytes(), fields, |record| {
+    ///     boards.push(record.reading.ok().map(|reading| reading.board.into_cols()));
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(boards, [Some(vec![1, 3, 0, 2]), None]);
+    /// # Ok::<(), nqueens::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// [`Error::Unreadable`] with the line and the cause, and any error of `visit`.
-    pub fn read_each(
+    /// [`Error::Unreadable`] if the file has no record or exceeds a limit, and any error of `visit`.
+    pub fn read_records(
         &self,
         mut input: impl Read,
+        fields: Fields,
+        mut visit: impl FnMut(Record) -> Result<()>,
+    ) -> Result<()> {
+        read::read_records(*self, &mut input, fields, &mut visit)
+    }
+
+    /// Passes each board to `visit`, in order. There is at least one.
+    ///
+    /// # Errors
+    /// As [`read_records`](Self::read_records), and at the first malformed record.
+    pub fn read_each(
+        &self,
+        input: impl Read,
         mut visit: impl FnMut(Reading) -> Result<()>,
     ) -> Result<()> {
-        check_range("the base", self.options.base.max(self.default_base).unwrap_or(0), 0..=1)?;
-        check_board_size(self.options.n.unwrap_or(1).into())?;
-        let magic = read_prefix(&mut input, npy::MAGIC.len() as u64)?;
-        let (mut input, mut collector) =
-            (magic.chain(input), BoardCollector::new(self, &mut visit));
-        if magic == npy::MAGIC {
-            npy::read_arrays(&mut input, &mut collector)?;
-        } else {
-            let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-            let text = &mut decoder.utf8_passthru(true).strip_bom(true).build(input);
-            document::find_boards(text, &mut collector)?;
-        }
-        collector.finish()
+        self.read_records(input, Fields::default(), |record| visit(record.reading?))
     }
 
     /// Reads the selected board, or without a selection the only one.
     ///
     /// # Errors
-    /// As [`read_each`](Self::read_each), and if the file has no such board.
+    /// As [`select_record`](Self::select_record), and if that record is malformed.
     pub fn read_one(&self, input: impl Read, selection: Option<Selection>) -> Result<Reading> {
-        let (mut selected, mut count) = (None, 0);
-        self.read_each(input, |reading| {
-            count += 1;
-            match selection {
-                None if count > 1 => {
+        self.select_record(input, Fields::default(), selection)?.reading
+    }
+
+    /// Finds the selected record, whatever the others are, or without a selection the only one.
+    ///
+    /// # Errors
+    /// As [`read_records`](Self::read_records), and if the file has no such record.
+    pub fn select_record(
+        &self,
+        input: impl Read,
+        fields: Fields,
+        selection: Option<Selection>,
+    ) -> Result<Record> {
+        let (mut selected, mut count) = (None::<Record>, 0);
+        self.read_records(input, fields, |record| {
+            count = record.number;
+            match (selection, selected.take()) {
+                (None, Some(first)) => {
+                    first.reading.and(record.reading)?;
                     let cause = "the file holds more than one board; select one with `board`";
-                    return Err(unreadable(reading.line, cause));
+                    return Err(unreadable(record.line, cause));
                 }
-                Some(Selection::Number(number)) if number != count => {}
-                _ => selected = Some(reading),
+                (Some(Selection::Number(number)), earlier) if number != count => selected = earlier,
+                _ => selected = Some(record),
             }
             Ok(())
         })?;
@@ -223,18 +271,6 @@ impl Reader {
     }
 }
 
-fn read_prefix(input: impl Read, max_bytes: u64) -> Result<Vec<u8>> {
-    let mut prefix = Vec::new();
-    input.take(max_bytes).read_to_end(&mut prefix)?;
-    Ok(prefix)
-}
-
 fn unreadable(line: impl Into<Option<u64>>, cause: impl Into<String>) -> Error {
     Error::Unreadable { line: line.into(), cause: cause.into() }
-}
-
-/// Escapes and truncates text from a file for a message.
-fn quote(text: &str) -> String {
-    let prefix: String = text.chars().take(40).collect();
-    format!("{prefix:?}{}", if prefix.len() < text.len() { "..." } else { "" })
 }

@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::io::{self, Seek, Write};
 
-use super::write::{CHUNK_BYTES, append_number};
-use super::{Format, npy, write};
-use crate::error::{InputError, Result, check_range};
+use super::write::{CHUNK_BYTES, append_number, write_npy_header};
+use super::{Format, write};
+use crate::error::{Result, check_range};
 use crate::model::Board;
 
 /// Streams boards of one size to a file that [`Reader`](super::Reader) reads back.
@@ -26,7 +26,8 @@ pub struct SetWriter<W> {
     buffer: Vec<u8>,
     /// The rows of an array wait here, since its header needs their number.
     spool: Option<File>,
-    has_empty_rows: bool,
+    /// A board so far is not a permutation, so its numbers may show neither base nor notation.
+    states_base: bool,
 }
 
 impl<W: Write> SetWriter<W> {
@@ -43,16 +44,8 @@ impl<W: Write> SetWriter<W> {
             Format::Npy => check_range("N", n, 1..=i32::MAX as u32).map(|()| String::new())?,
             _ => String::new(),
         };
-        Ok(Self {
-            output,
-            format,
-            n,
-            base,
-            board_count: 0,
-            buffer: header.into(),
-            spool: None,
-            has_empty_rows: false,
-        })
+        let (buffer, spool) = (header.into(), None);
+        Ok(Self { output, format, n, base, board_count: 0, buffer, spool, states_base: false })
     }
 
     /// Appends `board`.
@@ -61,28 +54,20 @@ impl<W: Write> SetWriter<W> {
     /// If writing fails, or `board` has another size.
     pub fn write_board(&mut self, board: &Board) -> Result<()> {
         check_range("the size of a board in this set", board.n(), self.n..=self.n)?;
-        // A record of one to three numbers would read back as a column, a pair or an indexed pair.
-        if self.n < 4
-            && self.board_count > 0
-            && matches!(self.format, Format::Txt | Format::Json | Format::Npy)
-        {
-            let content = "several boards with N below 4";
-            return Err(
-                InputError::UnsupportedFormat { format: self.format.name(), content }.into()
-            );
+        // A line of one or two numbers would read back as a row of a larger board.
+        if self.format == Format::Txt && (self.n == 2 || self.n == 1 && self.board_count > 0) {
+            return self.format.refuse_content("a set of boards with N below 3");
         }
-        let (base, is_first, is_partial) =
-            (self.base, self.board_count == 0, board.cols().contains(&Board::EMPTY));
+        let (base, is_first) = (self.base, self.board_count == 0);
+        let needs_base = !self.states_base && !has_distinct_cols(board);
+        self.states_base |= needs_base;
         self.board_count += 1;
         match self.format {
-            Format::Txt if is_partial && !self.has_empty_rows => {
-                writeln!(self.buffer, "# base {base}")?
-            }
+            Format::Txt if needs_base => writeln!(self.buffer, "# base {base}")?,
             Format::Json => self.buffer.extend(if is_first { b"\n[".as_slice() } else { b",\n[" }),
             Format::Grid if !is_first => self.buffer.push(b'\n'),
             _ => {}
         }
-        self.has_empty_rows |= is_partial;
         if matches!(self.format, Format::Grid | Format::Fen) {
             self.flush_buffer()?;
             return write(&mut self.output, board, self.format, base);
@@ -160,13 +145,8 @@ impl<W: Write> SetWriter<W> {
         if self.format == Format::Json {
             self.buffer.extend(b"\n]}\n");
         } else if self.format == Format::Npy {
-            let states_base = self.has_empty_rows && self.base == 1;
-            npy::write_header(
-                &mut self.output,
-                "<i4",
-                &[self.board_count, self.n.into()],
-                states_base,
-            )?;
+            let shape = format!("{}, {}", self.board_count, self.n);
+            write_npy_header(&mut self.output, "<i4", &shape, self.states_base && self.base == 1)?;
         }
         if let Some(mut spool) = self.spool {
             spool.rewind()?;
@@ -175,6 +155,14 @@ impl<W: Write> SetWriter<W> {
         self.output.write_all(&self.buffer)?;
         Ok(self.output.flush()?)
     }
+}
+
+/// Whether `board` is a permutation, exactly up to N = 128. A larger one is at least too varied to
+/// pass for a grid or for pairs, and has the last column.
+fn has_distinct_cols(board: &Board) -> bool {
+    let (cols, last_col) = (board.cols(), board.n() - 1);
+    let residues = cols.iter().fold(0u128, |residues, col| residues | 1 << (col % 128));
+    residues.count_ones() == board.n().min(128) && cols.iter().max() == Some(&last_col)
 }
 
 impl<W> std::fmt::Debug for SetWriter<W> {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use super::{MAX_GRID_N, npy};
+use super::{BASE_COMMENT, MAX_GRID_N, NPY_MAGIC, NPY_SHAPE_END};
 use crate::error::{InputError, Result, check_range, impl_names};
 use crate::initial::Explicit;
 use crate::model::Board;
@@ -43,10 +43,8 @@ impl Format {
 
     /// A lower bound on the size of a solution for `n` queens in this format.
     pub fn get_min_bytes(self, n: u64) -> u64 {
-        let digit_count: u64 = (0..19)
-            .map(|exponent| n.saturating_sub(10u64.pow(exponent)))
-            .fold(0, u64::saturating_add);
-        let list_bytes = digit_count.saturating_add(n);
+        let digit_counts = (0..19).map(|exponent| n.saturating_sub(10u64.pow(exponent)));
+        let list_bytes = digit_counts.fold(n, u64::saturating_add);
         match self {
             Self::Txt | Self::Json | Self::Fen => list_bytes,
             Self::Csv => list_bytes.saturating_mul(2),
@@ -65,6 +63,10 @@ impl Format {
         }
         Ok(())
     }
+
+    pub(super) fn refuse_content(self, content: &'static str) -> Result<()> {
+        Err(InputError::UnsupportedFormat { format: self.name(), content }.into())
+    }
 }
 
 /// Writes a board, with rows and columns numbered from `base`. `output` needs no buffer.
@@ -72,20 +74,20 @@ impl Format {
 /// # Errors
 /// If writing fails, the base is not 0 or 1, or the board is [too large](Format::check_size).
 pub fn write(mut output: impl Write, board: &Board, format: Format, base: u32) -> Result<()> {
-    let n = u64::from(board.n());
-    let has_empty = matches!(format, Format::Npy | Format::Txt) && board.placed() < board.n();
-    if format == Format::Npy && base == 0 && cfg!(target_endian = "little") && n <= i32::MAX as u64
-    {
+    let (n, cols) = (u64::from(board.n()), board.cols());
+    let is_list = matches!(format, Format::Npy | Format::Txt);
+    let has_empty = is_list && board.placed() < board.n();
+    if format == Format::Npy && base == 0 && cfg!(target_endian = "little") && n < 1 << 31 {
         // EMPTY is -1 already, so the board is its own file.
-        npy::write_header(&mut output, if has_empty { "<i4" } else { "<u4" }, &[n], false)?;
-        return Ok(board
-            .cols()
-            .chunks(1 << 20)
-            .try_for_each(|cols| output.write_all(bytemuck::cast_slice(cols)))?);
+        let dtype = if has_empty { "<i4" } else { "<u4" };
+        write_npy_header(&mut output, dtype, &n.to_string(), false)?;
+        let mut chunks = bytemuck::cast_slice(cols).chunks(4 << 20);
+        return Ok(chunks.try_for_each(|bytes| output.write_all(bytes))?);
     }
-    let cols = board.cols();
     let col = |row: u64| Some(cols[row as usize]).filter(|&col| col != Board::EMPTY).map(u64::from);
-    Rows { n, rows: 0..n, has_empty, col }.write(&mut output, format, base)
+    // The last column shows a base of 1.
+    let states_base = is_list && base == 1 && (has_empty || !cols.contains(&(board.n() - 1)));
+    Rows { n, rows: 0..n, has_empty, states_base, col }.write(&mut output, format, base)
 }
 
 /// Writes some rows of the explicit solution for `n` queens, in constant memory.
@@ -102,21 +104,18 @@ pub fn write_explicit(
     let board = Explicit::new(n)?;
     if rows.is_empty() || rows.end > n {
         return Err(InputError::InvalidRowRange { rows, n }.into());
+    } else if rows != (0..n) && matches!(format, Format::Grid | Format::Fen) {
+        return format.refuse_content("a slice of a board");
     }
-    if rows != (0..n) && matches!(format, Format::Grid | Format::Fen) {
-        return Err(InputError::UnsupportedFormat {
-            format: format.name(),
-            content: "a slice of a board",
-        }
-        .into());
-    }
-    Rows { n, rows, has_empty: false, col: |row| board.col(row) }.write(&mut output, format, base)
+    let col = |row| board.col(row);
+    Rows { n, rows, has_empty: false, states_base: false, col }.write(&mut output, format, base)
 }
 
 struct Rows<F> {
     n: u64,
     rows: Range<u64>,
     has_empty: bool,
+    states_base: bool,
     col: F,
 }
 
@@ -129,10 +128,8 @@ impl<F: Fn(u64) -> Option<u64>> Rows<F> {
             Some(col) => append_number(text, col + base),
             None => text.extend(empty),
         };
-        // A partial board need not have the column that would show its base.
-        let states_base = self.has_empty && base == 1;
-        if states_base && format == Format::Txt {
-            output.write_all(b"# base 1\n")?;
+        if self.states_base && format == Format::Txt {
+            writeln!(output, "{BASE_COMMENT}")?;
         }
         match format {
             Format::Txt => self.write_each_row(output, |text, _, col| {
@@ -149,14 +146,9 @@ impl<F: Fn(u64) -> Option<u64>> Rows<F> {
                 })?;
             }
             Format::Json => {
-                let slice = if self.rows == (0..n) {
-                    String::new()
-                } else {
-                    format!("\"first_row\":{},", first_row + base)
-                };
-                output.write_all(
-                    format!("{{\"n\":{n},\"base\":{base},{slice}\"cols\":").as_bytes(),
-                )?;
+                let slice = format!("\"first_row\":{},", first_row + base);
+                let slice = if self.rows == (0..n) { "" } else { &slice };
+                write!(output, "{{\"n\":{n},\"base\":{base},{slice}\"cols\":")?;
                 self.write_each_row(output, |text, row, col| {
                     text.push(if row == first_row { b'[' } else { b',' });
                     append_col(text, col, b"null");
@@ -181,7 +173,8 @@ impl<F: Fn(u64) -> Option<u64>> Rows<F> {
                     false if largest <= u32::MAX.into() => ("<u4", 4),
                     false => ("<u8", 8),
                 };
-                npy::write_header(output, dtype, &[self.rows.end - first_row], states_base)?;
+                let shape = (self.rows.end - first_row).to_string();
+                write_npy_header(output, dtype, &shape, self.states_base)?;
                 self.write_each_row(output, |bytes, _, col| {
                     bytes.extend(&col.map_or(u64::MAX, |col| col + base).to_le_bytes()[..size])
                 })?;
@@ -205,6 +198,20 @@ impl<F: Fn(u64) -> Option<u64>> Rows<F> {
         }
         Ok(output.write_all(&chunk)?)
     }
+}
+
+/// Writes a header of version 1.0, padded to 64 bytes as NumPy's.
+pub(super) fn write_npy_header(
+    output: &mut dyn Write,
+    dtype: &str,
+    shape: &str,
+    states_base: bool,
+) -> Result<()> {
+    let text = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({shape}");
+    let text = format!("{text}{NPY_SHAPE_END} {}", if states_base { BASE_COMMENT } else { "" });
+    let text = format!("{text:<0$}\n", (text.len() + 11).next_multiple_of(64) - 11);
+    let length = (text.len() as u16).to_le_bytes();
+    Ok(output.write_all(&[NPY_MAGIC, &[1, 0], &length, text.as_bytes()].concat())?)
 }
 
 #[inline(always)]

@@ -1,12 +1,12 @@
 //! Verifies any number of boards, alone or against a puzzle.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::Serialize;
 
 use super::{Backend, Run, Solver};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory;
 use crate::model::{Board, Forbidden, Placement};
 use crate::verify::{Conflicts, LineCounters};
@@ -16,6 +16,9 @@ const MAX_SMALL_N: u32 = 1 << 15;
 
 /// The number of duplicates and of missing solutions that a verdict names.
 const MAX_NAMED: usize = 10;
+
+/// No board has this key.
+const MALFORMED_KEY: u128 = 0;
 
 /// How a board breaks a puzzle. Rows and columns are 0-based.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +53,19 @@ impl PuzzleViolation {
             extra_queens.iter().copied().find(|&(row, col)| forbidden.contains(row, col))
         });
         queen.map(|(row, col)| Self::ForbiddenSquare(row, col))
+    }
+
+    /// The first way in which `placement` breaks `puzzle`, or the `forbidden` squares of its own file.
+    pub fn find_in_answer(
+        placement: &Placement,
+        forbidden: &Forbidden,
+        puzzle: Option<(&Board, &Forbidden)>,
+    ) -> Option<Self> {
+        let own_puzzle = (!forbidden.is_empty()).then_some((&placement.board, forbidden));
+        puzzle
+            .into_iter()
+            .chain(own_puzzle)
+            .find_map(|(given, forbidden)| Self::find(placement, given, forbidden))
     }
 
     /// Describes the violation, with rows and columns numbered from `base`.
@@ -93,10 +109,12 @@ impl BoardVerdict {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct SetVerdict {
-    /// The number of boards.
+    /// The number of records, malformed ones too.
     pub board_count: u64,
     /// The number of those that are valid.
     pub valid_count: u64,
+    /// The number of those that could not be read.
+    pub malformed_count: u64,
     /// The number of different boards.
     pub distinct_count: u64,
     /// The number of solutions that the set lacks, if they were counted.
@@ -126,9 +144,10 @@ pub struct SetVerifier<'a> {
     puzzle: Option<(&'a Board, &'a Forbidden)>,
     counters: LineCounters,
     last_run: Option<Run>,
-    /// Each board's key, with its validity in the lowest bit.
+    /// Each board's key, with its validity in the lowest bit, or `MALFORMED_KEY`.
     keys: Vec<u128>,
-    sizes: BTreeSet<u32>,
+    /// The squares that the boards of each size must avoid, or `None` if those differ between them.
+    sizes: BTreeMap<u32, Option<Forbidden>>,
 }
 
 impl<'a> SetVerifier<'a> {
@@ -147,6 +166,21 @@ impl<'a> SetVerifier<'a> {
         placement: &Placement,
         forbidden: &Forbidden,
     ) -> Result<BoardVerdict> {
+        self.add_answer(placement, forbidden, None)
+    }
+
+    /// Counts a record that holds no board, so that later boards keep their numbers.
+    pub(crate) fn add_malformed(&mut self) -> Result<()> {
+        memory::push(&mut self.keys, MALFORMED_KEY)
+    }
+
+    /// As [`add_board`](Self::add_board), with a `puzzle` in place of that of the set.
+    pub(crate) fn add_answer(
+        &mut self,
+        placement: &Placement,
+        forbidden: &Forbidden,
+        puzzle: Option<(&Board, &Forbidden)>,
+    ) -> Result<BoardVerdict> {
         let n = placement.board.n();
         let conflicts = if n <= MAX_SMALL_N && self.solver.get_backend() != Backend::Gpu {
             self.counters.count_conflicts(&placement.board, &placement.extra_queens)?
@@ -155,14 +189,13 @@ impl<'a> SetVerifier<'a> {
             self.last_run = Some(verdict.run);
             verdict.conflicts
         };
-        let puzzles =
-            [self.puzzle, (!forbidden.is_empty()).then_some((&placement.board, forbidden))];
-        let violation = puzzles
-            .into_iter()
-            .flatten()
-            .find_map(|(given, forbidden)| PuzzleViolation::find(placement, given, forbidden));
+        let violation =
+            PuzzleViolation::find_in_answer(placement, forbidden, puzzle.or(self.puzzle));
         let verdict = BoardVerdict { n, conflicts, violation };
-        self.sizes.insert(n);
+        self.sizes
+            .entry(n)
+            .or_insert_with(|| Some(forbidden.clone()))
+            .take_if(|shared| shared != forbidden);
         memory::push(&mut self.keys, compute_key(placement) | u128::from(verdict.is_valid()))?;
         Ok(verdict)
     }
@@ -173,23 +206,26 @@ impl<'a> SetVerifier<'a> {
     }
 
     /// Returns the totals. With `find_missing`, it also counts all solutions of each size in the
-    /// set, or of the puzzle.
+    /// set, or of the puzzle, that avoid the boards' own forbidden squares.
     ///
     /// # Errors
-    /// As [`Solver::count_completions`].
+    /// As [`Solver::count_completions`], and if boards of one size forbid different squares.
     pub fn finish(self, find_missing: bool) -> Result<SetVerdict> {
         let count_valid = |keys: &[u128]| keys.iter().filter(|&key| key & 1 == 1).count() as u64;
         let (board_count, valid_count) = (self.keys.len() as u64, count_valid(&self.keys));
+        let malformed_count = self.keys.iter().filter(|&&key| key == MALFORMED_KEY).count() as u64;
         let mut verdict = SetVerdict {
             board_count,
             valid_count,
+            malformed_count,
             distinct_count: board_count,
             ..SetVerdict::default()
         };
         let mut keys = self.keys;
-        if !keys.is_sorted_by(|a, b| a < b) {
+        if malformed_count > 0 || !keys.is_sorted_by(|a, b| a < b) {
             memory::check_available_memory(32 * board_count)?;
-            let mut numbered: Vec<_> = keys.drain(..).zip(1..).collect();
+            let mut numbered: Vec<_> =
+                keys.drain(..).zip(1..).filter(|&(key, _)| key != MALFORMED_KEY).collect();
             numbered.sort_unstable();
             for group in numbered.chunk_by(|a, b| a.0 == b.0) {
                 keys.push(group[0].0);
@@ -207,18 +243,32 @@ impl<'a> SetVerifier<'a> {
         if !find_missing {
             return Ok(verdict);
         }
-        let no_constraints = Forbidden::new();
-        let forbidden = self.puzzle.map_or(&no_constraints, |(_, forbidden)| forbidden);
-        let puzzles = match self.puzzle {
-            Some((given, _)) => vec![given.clone()],
-            None => self.sizes.into_iter().map(Board::empty).collect::<Result<_>>()?,
+        let get_own_forbidden = |n: u32| {
+            let cause = format!(
+                "the boards of {n} forbid different squares, so no one set of solutions is theirs"
+            );
+            self.sizes
+                .get(&n)
+                .cloned()
+                .unwrap_or(Some(Forbidden::new()))
+                .ok_or(Error::Unreadable { line: None, cause })
         };
-        let counts = puzzles
-            .iter()
-            .map(|given| Ok(self.solver.count_avoiding(given, forbidden, false)?.solutions));
+        let puzzles = match self.puzzle {
+            Some((given, forbidden)) => {
+                vec![(given.clone(), get_own_forbidden(given.n())?.union(forbidden.clone()))]
+            }
+            None => self
+                .sizes
+                .keys()
+                .map(|&n| Ok((Board::empty(n)?, get_own_forbidden(n)?)))
+                .collect::<Result<_>>()?,
+        };
+        let counts = puzzles.iter().map(|(given, forbidden)| {
+            Ok(self.solver.count_avoiding(given, forbidden, false)?.solutions)
+        });
         let missing_count = counts.sum::<Result<u128>>()? - u128::from(count_valid(&keys));
         verdict.missing_count = Some(missing_count);
-        for given in &puzzles {
+        for (given, forbidden) in &puzzles {
             let mut solutions = self.solver.list_avoiding(given, forbidden)?;
             while (verdict.missing.len() as u128) < missing_count.min(MAX_NAMED as u128)
                 && let Some(solution) = solutions.next()

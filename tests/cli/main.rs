@@ -5,5 +5,6 @@ mod shell;
 
 mod bench;
 mod commands;
+mod grading;
 mod reports;
 mod sets;

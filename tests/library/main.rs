@@ -11,4 +11,5 @@ mod format;
 mod layers;
 mod placements;
 mod reader;
+mod records;
 mod solve;

@@ -45,10 +45,9 @@ const SETS: &[&str] = &[
     "[1, 3, 0, 2]\nSolution two\n[2, 0, 3, 1]",
     "[[1, 3, 0, 2], [2, 0, 3, 1]]",
     "Solution 1: 1 3 0 2\nSolution 2: 2 0 3 1 (3 ms)",
-    "First try: [1,3,0,2]\nMy final answer is 2, 0, 3, 1. It uses rows 0, 1, 2, 3 once.",
+    "First try: [1,3,0,2]\nMy final answer is 2, 0, 3, 1. It has 4 queens.",
     "### Attempt: [1, 3, 0, 2]\n$$\\boxed{[2, 0, 3, 1]}$$",
-    "id,q1,q2,q3,q4,conflicts\n7,2,4,1,3,0\n9,3,1,4,2,0",
-    "(0, 1)\n(1, 3)\n(2, 0)\n(3, 2)\n(0, 2)\n(1, 0)\n(2, 3)\n(3, 1)",
+    "(0, 1)\n(1, 3)\n(2, 0)\n(3, 2)\n\n(0, 2)\n(1, 0)\n(2, 3)\n(3, 1)",
     "[(array([1, 3, 0, 2]), 0.5), (array([2, 0, 3, 1]), 1.5)]",
     ",0,1,2,3\n0,1,3,0,2\n1,2,0,3,1",
     "id,cols\n0,\"[1, 3, 0, 2]\"\n1,\"[2, 0, 3, 1]\"",
@@ -77,14 +76,20 @@ const DOCUMENTS: &[&str] = &[
     "Qs = [2, 4, 1, 3].",
     "queens 1, 3, 0, 2",
     "b4 d3 a2 c1",
+    "0 1\n1 3\n2 0\n3 2\nTime: 5",
     "row(1) row(2) row(3) row(4) queen(1,2) queen(2,4) queen(3,1) queen(4,3)",
     "rows = [0, 1, 2, 3]\ncols = [1, 3, 0, 2]",
-    "Conflicts per step: [3, 2, 1, 0]\nSolution: [1, 3, 0, 2]",
+    "2026-03-01 12:30:45 best: 1 3 0 2",
+    ">>> . Q . .\n. . . Q\nQ . . .\n. . Q .",
+    ". Q . .\n- - - -\n. . . Q\n- - - -\nQ . . .\n- - - -\n. . Q .",
+    "      [,1]  [,2]  [,3]  [,4]\n[1,] FALSE  TRUE FALSE FALSE\n[2,] FALSE FALSE FALSE  TRUE\n[3,]  TRUE FALSE FALSE FALSE\n[4,] FALSE FALSE  TRUE FALSE",
+    ". \x1b[31mQ\x1b[0m . .\n. . . Q\nQ . . .\n. . Q .",
+    "((3 . 2) (2 . 0) (1 . 3) (0 . 1))",
+    "Qs = [1/2, 2/4, 3/1, 4/3] ;",
     "q[0] = 1\nq[1] = 3\nq[2] = 0\nq[3] = 2",
     "[Q_3 = 1, Q_1 = 2,\n Q_4 = 3, Q_2 = 4]",
     "     [,1] [,2] [,3] [,4]\n[1,]  0 1 0 0\n[2,]  0 0 0 1\n[3,]  1 0 0 0\n[4,]  0 0 1 0",
     "0 1 0 0\n0 0 0 2\n3 0 0 0\n0 0 4 0",
-    "SOLN COLUMN\n #  1 2 3 4\n\n 1  2 4 1 3",
     "{\"row\": {\"0\": 0, \"1\": 1, \"2\": 2, \"3\": 3}, \"col\": {\"0\": 1, \"1\": 3, \"2\": 0, \"3\": 2}}",
     "{\"n\": null, \"times\": [[0.5], {\"a\": \"]\"}], \"cols\": \"1 3 0 2\"}",
     "weights = [0, 1, 2, 3]\nqueens = [1, 3, 0, 2]",
@@ -112,17 +117,24 @@ fn one_board_is_selected_or_several_are_refused() {
 fn broken_part_of_a_document_is_never_skipped() {
     for (text, cause) in [
         ("[1, 3, 0, 2]\n[2, 0, 9, 1]", "line 2: column 9"),
-        ("(0,1) (1,3) (2,0) (3,2)\n(0,2) (1,0) (3,1)", "line 2: these numbers"),
+        ("(0,1) (1,3) (2,0) (3,2)\n(0,2) (1,0) (3,1)", "line 2: 3 pairs"),
         (".Q..\n...Q\nQ...\n..Q.\n\n..Q.\nQ...", "2 rows of 4"),
-        (".Q..\n...Q\nQ...\n..Q.\n....", "more than 4 rows"),
+        (".Q..\n...Q\nQ...\n..Q.\n....", "5 rows of 4"),
         ("0 1\n1 3\n2 0\n3 2\n0 2\n1 0\n2 3\n3 1", "blank line"),
         ("letting n = 4\nletting weights = [[0, 1], [1, 3]]", "\"weights\""),
         ("letting n = 4\nletting blocks = [[0, 1]]", "count from 1"),
         ("n = 4\ndiags = [[7, 0]]", "excluded diagonal"),
         ("[1, 3, 0, 2]\n0", "lone number"),
         ("0,1,2,3\n1,3,0,2\n2,0,3,1", "header of column numbers"),
-        ("- (0, 1)\n- (1, 3)\n- (2, 0)\n- (3, 2)\n- (0, 0)", "more queens"),
         ("n = 8\n1 3 0", "write _ for each"),
+        ("id,q1,q2,q3,q4\n7,2,4,1,3", "line 1"),
+        (" 1  2 4 1 3", "could be a label"),
+        ("[[1, 3, 0, 2], []]", "no board"),
+        ("{\"cols\": [1, 3, 0, 2]}\n{\"cols\": null}", "line 2: the object holds no board"),
+        ("n = 4\nBlocked squares: (0, 1), (2, 2)", "blocked = "),
+        ("1 2 2 4 3 1 4 3", "`notation` pairs"),
+        ("Q..   Q..\n..Q   ..Q\n.Q.   .Q.", "side by side"),
+        ("{\"cols\": [null, 1, null], \"holes\": [[0, 1]]}", "\"holes\" may be a constraint"),
     ] {
         let result = read_cols(text);
         assert!(
@@ -141,9 +153,8 @@ fn extra_queen_after_complete_pairs_is_kept() {
 
 #[test]
 fn skipped_entries_and_mixed_bases_are_reported() {
-    for text in
-        ["[[1, 3, 0, 2], []]", "{\"cols\": [1, 3, 0, 2]}\n{\"cols\": null}", "1 3 0 2\n3 1 4 2"]
-    {
+    let array = "{\"cols\": [1, 3, 0, 2], \"steps\": [3, 2, 1]}";
+    for text in [array, "# 2 0 3 1\n1 3 0 2", "1 3 0 2\n3 1 4 2"] {
         assert_eq!(read_all(text).unwrap().pop().unwrap().warnings.len(), 1, "{text:?}");
     }
 }
@@ -170,7 +181,7 @@ fn forbidden_squares_follow_csplib() {
         squares.filter(|&(row, col)| reading.forbidden.contains(row, col)).collect();
     assert_eq!(forbidden, [(0, 1), (0, 2), (1, 1), (2, 0), (3, 1)]);
 
-    let reading = read_all("n = 4\nBlocked squares: (0, 1), (2, 2)").unwrap().remove(0);
+    let reading = read_all("n = 4\nblocked = [(0, 1), (2, 2)]").unwrap().remove(0);
     assert_eq!((reading.board.placed(), reading.forbidden.squares()), (0, &[(0, 1), (2, 2)][..]));
 
     let reader = Reader::default().blocked_symbol(Some('#'));
@@ -216,12 +227,16 @@ fn appended_arrays_are_all_read() {
 }
 
 proptest! {
-    #![proptest_config(create_proptest_config(300))]
+    #![proptest_config(create_proptest_config(1500))]
 
     #[test]
-    fn written_sets_read_back(n in 4..14u32, count in prop::sample::select(&[1, 2, 4, 5, 70][..]), removed in 0..3u32, seed in 0..1000u64, base in 0..2u32) {
-        let boards: Vec<Board> = (seed..seed + count).map(|seed| build_puzzle(n, Start::Random, n - removed, seed)).collect();
-        for format in Format::ALL {
+    fn written_sets_read_back(n in 1..14u32, width in 1..14u32, count in prop::sample::select(&[1, 2, 3, 4, 5, 9, 70][..]), empty in 0..5, seed in 0..1000u64, base in 0..2u32) {
+        let build_board = |seed| match empty {
+            4 if n > 3 => build_puzzle(n, Start::Random, n, seed),
+            _ => build_random_board(n, width.min(n), f64::from(empty % 4) / 3.0, seed),
+        };
+        let boards: Vec<Board> = (seed..seed + count).map(build_board).collect();
+        for format in Format::ALL.into_iter().filter(|&format| n > 2 || format != Format::Txt) {
             let mut bytes = Vec::new();
             let mut writer = SetWriter::new(&mut bytes, format, n, base).unwrap();
             boards.iter().for_each(|board| writer.write_board(board).unwrap());

@@ -9,6 +9,7 @@ use nqueens::report::{format_count, format_integer};
 
 use super::Runnable;
 use crate::cli::console::Console;
+use crate::cli::each::{Answer, Puzzles};
 use crate::cli::input::{ConstraintOptions, InputOptions};
 use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
@@ -21,6 +22,9 @@ use crate::cli::trace::TraceOptions;
 pub struct Complete {
     /// The puzzle, in any common notation; - is standard input
     file: PathBuf,
+    /// Print a line for each puzzle of the file, as it arrives; with --json, JSON Lines
+    #[arg(long, conflicts_with_all = ["output", "format", "trace"])]
+    each: bool,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -37,13 +41,28 @@ impl Runnable for Complete {
     }
 
     fn writes_boards_to_stdout(&self) -> bool {
-        self.output.is_stdout(false)
+        self.output.is_stdout(self.each)
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+        if self.each {
+            let puzzles = Puzzles {
+                path: &self.file,
+                input: &self.input,
+                constraints: &self.constraints,
+                is_partial: true,
+            };
+            return puzzles.answer_each(session, console, |puzzle| {
+                puzzle.check_rows()?;
+                Ok(Answer::Solution(
+                    session.solver.complete_avoiding(&puzzle.board, &puzzle.forbidden)?.into(),
+                ))
+            });
+        }
         console.set_interrupt_note(super::NOTHING_PROVED);
         let output = self.output.open()?;
-        let reading = self.constraints.read_file(self.input, &self.file, true, session, console)?;
+        let reading =
+            self.constraints.read_file(&self.input, &self.file, true, session, console)?;
         if let Err(error) = reading.check_rows() {
             console.record_shared_row(&error);
             return Ok(());

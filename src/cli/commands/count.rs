@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use nqueens::format::Reading;
 use nqueens::report::{Status, format_count, format_integer, format_seconds};
 use nqueens::{CountOptions, Progress, Shard};
 
 use super::Runnable;
 use crate::cli::console::Console;
+use crate::cli::each::Answer;
 use crate::cli::input::{EnumerationInput, Puzzle};
 use crate::cli::options::CommonOption;
 use crate::cli::session::Session;
@@ -36,6 +38,9 @@ pub struct Count {
     /// Estimate the time and the total from a few seconds of random tasks
     #[arg(long, conflicts_with_all = ["from", "blocked", "checkpoint", "shard"])]
     estimate: bool,
+    /// Print a line for each puzzle of --from, as it arrives; with --json, JSON Lines
+    #[arg(long, requires = "from")]
+    each: bool,
     #[command(flatten)]
     input: EnumerationInput,
 }
@@ -46,7 +51,23 @@ impl Runnable for Count {
         vec![specific, CommonOption::Seed, CommonOption::Json]
     }
 
+    fn writes_boards_to_stdout(&self) -> bool {
+        self.each
+    }
+
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+        if self.each {
+            let count = |puzzle: Reading| match puzzle.check_rows() {
+                Ok(()) => Ok(session
+                    .solver
+                    .count_avoiding(&puzzle.board, &puzzle.forbidden, self.input.unique)?
+                    .solutions),
+                Err(_) => Ok(0),
+            };
+            return self.input.with_puzzles(|puzzles| {
+                puzzles.answer_each(session, console, |puzzle| count(puzzle).map(Answer::Count))
+            });
+        }
         let result = self.run_count(session, console);
         if let Some(progress) = session.get_last_progress() {
             console.set_interrupt_note(self.describe_progress(progress));

@@ -49,7 +49,7 @@ impl Runnable for Draw {
         }
         let (placement, forbidden) = self
             .constraints
-            .read_file(self.input, &self.file, false, session, console)?
+            .read_file(&self.input, &self.file, false, session, console)?
             .into_placement();
         if output.is_none() && placement.board().n() > terminal::MAX_N {
             bail!("this board is too large for the terminal; add -o board.png");

@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use nqueens::draw::Drawing;
 use nqueens::report::format_count;
+use nqueens::{Error, Forbidden, Placement, Solution, Solver};
 
 use super::Runnable;
 use crate::cli::console::Console;
-use crate::cli::input::InputOptions;
+use crate::cli::each::{Answer, Puzzles};
+use crate::cli::input::{ConstraintOptions, InputOptions};
 use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
 use crate::cli::session::Session;
@@ -20,6 +22,9 @@ use crate::cli::trace::TraceOptions;
 pub struct Repair {
     /// The board, in any common notation; - is standard input
     file: PathBuf,
+    /// Print a line for each board of the file, as it arrives; with --json, JSON Lines
+    #[arg(long, conflicts_with_all = ["output", "format", "trace"])]
+    each: bool,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -34,30 +39,29 @@ impl Runnable for Repair {
     }
 
     fn writes_boards_to_stdout(&self) -> bool {
-        self.output.is_stdout(false)
+        self.output.is_stdout(self.each)
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+        let constraints = &ConstraintOptions::default();
+        if self.each {
+            let puzzles =
+                Puzzles { path: &self.file, input: &self.input, constraints, is_partial: false };
+            return puzzles.answer_each(session, console, |reading| {
+                let (given, forbidden) = reading.into_placement();
+                Ok(Answer::Solution(repair(&session.solver, &given, &forbidden)?.into()))
+            });
+        }
         console.set_interrupt_note(super::NOTHING_PROVED);
         let output = self.output.open()?;
-        let reader = self.input.create_reader(false, session);
-        let (given, forbidden) =
-            self.input.read_board(&self.file, reader, session, console)?.into_placement();
-        ensure!(forbidden.is_empty(), "repair takes no forbidden squares; use `nqueens complete`");
+        let (given, forbidden) = constraints
+            .read_file(&self.input, &self.file, false, session, console)?
+            .into_placement();
         let board = given.board();
         output::check_size(&output, board.n().into(), 1)?;
         console.report.seed = Some(session.options.seed());
-        // A partial board without a conflict is a puzzle, which `Solver::repair` refuses.
-        let is_puzzle = board.placed() < board.n()
-            && session.solver.verify_placement(&given)?.conflicts.attacking_pairs == 0;
-        let repair = || {
-            if is_puzzle {
-                session.solver.repair(board)
-            } else {
-                session.solver.repair_placement(&given)
-            }
-        };
-        let solution = self.trace.record(session, repair)?;
+        let solution =
+            self.trace.record(session, || repair(&session.solver, &given, &forbidden))?;
         let moved = format_count(solution.effort.moved.unwrap_or(0), "queen");
         let detail = format!(
             "Moved {moved}{}.",
@@ -71,4 +75,16 @@ impl Runnable for Repair {
             console,
         )
     }
+}
+
+fn repair(solver: &Solver, given: &Placement, forbidden: &Forbidden) -> nqueens::Result<Solution> {
+    if !forbidden.is_empty() {
+        let cause = "repair takes no forbidden squares; use `nqueens complete`".to_owned();
+        return Err(Error::Unreadable { line: None, cause });
+    }
+    // A partial board without a conflict is a puzzle, which `Solver::repair` refuses.
+    let board = given.board();
+    let is_puzzle = board.placed() < board.n()
+        && solver.verify_placement(given)?.conflicts.attacking_pairs == 0;
+    if is_puzzle { solver.repair(board) } else { solver.repair_placement(given) }
 }

@@ -10,22 +10,24 @@
 //! # Ok::<(), nqueens::Error>(())
 //! ```
 
+mod records;
+
 use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
+
+use records::renumber;
+pub use records::{BoardReport, FileReport};
 
 use crate::bench;
 use crate::count::Shard;
 use crate::error::{Error, impl_names};
 use crate::format::{Notation, Reading};
-use crate::geometry::Attack;
 use crate::gpu::Adapter;
 use crate::initial::Start;
 use crate::model::Board;
 use crate::runtime::{Method, Progress};
 use crate::selftest::CheckResult;
-use crate::solver::{
-    BoardVerdict, Count, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution,
-};
+use crate::solver::{Count, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution};
 pub use crate::util::text::{format_count, format_integer, format_seconds};
 use crate::verify::Conflicts;
 
@@ -46,6 +48,8 @@ pub enum Status {
     Estimated,
     /// It is proved that no solution exists.
     Impossible,
+    /// A record could not be read.
+    Malformed,
     /// Every check of a self-test passed.
     Passed,
     /// A check of a self-test failed.
@@ -58,7 +62,7 @@ pub enum Status {
 
 impl_names!(Status, "status":
     Solved => "solved", Valid => "valid", Invalid => "invalid", Counted => "counted", Estimated => "estimated",
-    Impossible => "impossible", Passed => "passed", Failed => "failed", GaveUp => "gave_up", Error => "error",
+    Impossible => "impossible", Malformed => "malformed", Passed => "passed", Failed => "failed", GaveUp => "gave_up", Error => "error",
 );
 
 /// The report of one job. A field that does not apply is `None`, and has no JSON key.
@@ -132,8 +136,14 @@ pub struct Report {
     /// Whether it is proved that no repair moves fewer queens.
     pub minimal: Option<bool>,
 
-    /// The number of boards that were written.
+    /// The number of boards that were written, or of puzzles that were answered one by one.
     pub board_count: Option<u64>,
+    /// The number of those puzzles that have no solution.
+    pub impossible_count: Option<u64>,
+    /// The number of those puzzles that could not be read.
+    pub malformed_count: Option<u64>,
+    /// The totals of each of several files that were verified.
+    pub files: Option<Vec<FileReport>>,
     /// The totals of a set of boards that was verified.
     #[serde(flatten)]
     pub set: Option<SetVerdict>,
@@ -172,53 +182,6 @@ pub struct Report {
     pub checks: Option<Vec<CheckResult>>,
 }
 
-/// One board of a set.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct BoardReport {
-    /// Its number, from 1.
-    pub board: u64,
-    /// The line on which it starts.
-    pub line: Option<u64>,
-    /// Its size.
-    pub n: u32,
-    /// [`Status::Valid`] or [`Status::Invalid`].
-    pub status: Status,
-    /// Its exact conflicts, with rows numbered as in its file.
-    #[serde(flatten)]
-    pub conflicts: Conflicts,
-    /// How it breaks the puzzle.
-    pub message: Option<String>,
-}
-
-impl BoardReport {
-    /// Creates the report of board number `board`, with rows numbered from `base`.
-    pub fn new(board: u64, line: Option<u64>, verdict: &BoardVerdict, base: u32) -> Self {
-        let status = if verdict.is_valid() { Status::Valid } else { Status::Invalid };
-        let message = verdict.violation.map(|violation| violation.describe(base));
-        Self {
-            board,
-            line,
-            n: verdict.n,
-            status,
-            conflicts: renumber(&verdict.conflicts, base),
-            message,
-        }
-    }
-}
-
-fn renumber(conflicts: &Conflicts, base: u32) -> Conflicts {
-    let first_attack = conflicts
-        .first_attack
-        .map(|attack| Attack { rows: attack.rows.map(|row| row + base), ..attack });
-    Conflicts {
-        first_attack,
-        first_shared_row: conflicts.first_shared_row.map(|row| row + base),
-        ..*conflicts
-    }
-}
-
 /// A [`Run`], with the name of its adapter as a key of its own.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -248,17 +211,49 @@ impl Report {
 
     /// Records the totals of a set, and its first boards.
     pub fn record_set(&mut self, verdict: &SetVerdict, boards: Vec<BoardReport>) {
-        let is_complete = verdict
-            .missing_count
-            .is_none_or(|count| count == 0 && verdict.distinct_count == verdict.board_count);
-        let is_valid = verdict.valid_count == verdict.board_count && is_complete;
-        self.status = Some(if is_valid { Status::Valid } else { Status::Invalid });
-        self.n = self.n.filter(|&n| boards.iter().all(|board| n == u64::from(board.n)));
+        self.status = Some(records::get_set_status(verdict));
+        self.n = self.n.filter(|&n| {
+            boards.iter().all(|board| board.n.is_none_or(|size| n == u64::from(size)))
+        });
+        if verdict.malformed_count > 0 {
+            let first = boards.iter().find(|board| board.status == Status::Malformed);
+            let count = format!(
+                "malformed: {} of {}",
+                verdict.malformed_count,
+                format_count(verdict.board_count, "record")
+            );
+            self.message =
+                Some(first.map_or(count.clone(), |board| {
+                    format!("{count}; {}", board.describe_malformed())
+                }));
+        }
         let base = self.base.unwrap_or(0);
         let list_cols = |board: &Board| board.cols().iter().map(|col| col + base).collect();
         self.missing =
             verdict.missing_count.map(|_| verdict.missing.iter().map(list_cols).collect());
         (self.set, self.boards) = (Some(verdict.clone()), Some(boards));
+    }
+
+    /// Records the sums of the totals of `files`, and with several of them, each file.
+    pub fn record_files(&mut self, files: Vec<FileReport>, boards: Vec<BoardReport>) {
+        let sum =
+            |get_count: fn(&SetVerdict) -> u64| files.iter().map(|file| get_count(&file.set)).sum();
+        match &files[..] {
+            [file] => self.record_set(&file.set, boards),
+            _ => {
+                let totals = SetVerdict {
+                    board_count: sum(|set| set.board_count),
+                    valid_count: sum(|set| set.valid_count),
+                    malformed_count: sum(|set| set.malformed_count),
+                    distinct_count: sum(|set| set.distinct_count),
+                    missing_count: files.iter().map(|file| file.set.missing_count).sum(),
+                    ..SetVerdict::default()
+                };
+                self.record_set(&totals, boards);
+                (self.notation, self.base, self.missing, self.files) =
+                    (None, None, None, Some(files));
+            }
+        }
     }
 
     /// Records how the input was read. Rows in later records are numbered from its base.

@@ -1,0 +1,163 @@
+//! The tokens of every text notation, and the meaning of single words.
+
+use logos::Logos;
+
+use super::*;
+
+/// Spaces, backslashes and a terminal's color codes are skipped.
+#[derive(Logos, Clone, Copy, Debug, PartialEq)]
+#[logos(utf8 = false, skip br"[ \\\x0b\x0c\x1a]+|\xc2\xa0|\x1b\[[0-9;]*[A-Za-z]")]
+pub enum Token {
+    #[regex(b"[0-9]+", priority = 5)]
+    Digits,
+    /// A word ends after a slash, so that the FEN of a large board is many tokens.
+    #[regex(br#"([^\x00-\x20\[\](){},;|:="<>\\/\xc2]|\xc2[^\xa0])+/?|[<>/]"#, priority = 1)]
+    #[regex(br"np\.u?int[0-9]+\([0-9]+\)")]
+    Word,
+    /// A double quote that is not closed extends to the end of the line.
+    #[regex(br#""([^"\\\r\n]|\\[^\r\n])*"?|'[^'"\r\n]*'"#, priority = 5, allow_greedy = true)]
+    Quoted,
+    #[regex(br"[\[({]")]
+    Open,
+    #[regex(br"[\])}]")]
+    Close,
+    #[regex(b"[,;|]\t*|\t")]
+    Separator,
+    #[regex(b":|:?=>?")]
+    Assignment,
+    #[regex(b"\r\n|\r|\n")]
+    LineBreak,
+    #[regex(b"</?[A-Za-z][A-Za-z0-9_-]*/?>")]
+    Tag,
+    #[regex(br"([0-9]{4}-[0-9]{2}-[0-9]{2}T)?[0-9]{1,2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?Z?")]
+    #[regex(br"[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|[0-9]{1,2}[/.][0-9]{1,2}[/.][0-9]{4}")]
+    Timestamp,
+    /// What follows the ranks in FEN, as in `w - - 0 1`.
+    #[regex(b"[wb] [-KQkq]+ (-|[a-h][1-8])( [0-9]+ [0-9]+)?")]
+    FenFields,
+}
+
+/// The value of a [`Token::Digits`], unless it is too large for a column.
+#[inline(always)]
+pub fn parse_digits(digits: &[u8]) -> Option<u32> {
+    let append = |sum: u64, digit: &u8| sum.wrapping_mul(10).wrapping_add((digit & 15).into());
+    let value = digits.iter().fold(0, append);
+    (digits.len() < 20 && value < EMPTY.into()).then_some(value as u32)
+}
+
+/// A word without Markdown's emphasis and a sentence's full stop.
+pub fn trim_decoration(word: &str) -> &str {
+    let trimmed = word.trim_start_matches(['*', '`', '$']);
+    let trimmed = trimmed.trim_end_matches(['*', '`', '$', '.', '!']);
+    if trimmed.is_empty() { word } else { trimmed }
+}
+
+/// The value of a *cell*: a whole number, a mark for an empty row, or a Boolean.
+pub fn parse_cell(word: &str) -> Option<(u32, Marks)> {
+    let is = |name: &str| word.eq_ignore_ascii_case(name);
+    Some(match word.as_bytes() {
+        [b'0'..=b'9' | b'+' | b'-', ..] => match convert_number(word.parse().ok()?).ok()? {
+            EMPTY => (EMPTY, Marks::NULL),
+            value => (value, Marks::empty()),
+        },
+        [b'n', b'p', b'.', .., b')'] => return parse_cell(word.split(['(', ')']).nth(1)?),
+        b"_" => (EMPTY, Marks::empty()),
+        _ if word.is_empty() || word == "." || is("nan") => (EMPTY, Marks::DOT),
+        _ if is("null") || is("none") => (EMPTY, Marks::NULL),
+        _ if is("true") || is("false") => (is("true").into(), Marks::BOOLEAN),
+        _ => return None,
+    })
+}
+
+/// Converts a column. -1 and NaN are an empty row.
+pub fn convert_number(number: f64) -> Result<u32, String> {
+    match number {
+        _ if number == -1.0 || number.is_nan() => Ok(EMPTY),
+        _ if number < 0.0 || number.fract() != 0.0 => Err(format!("{number} is not a column")),
+        _ if number >= EMPTY.into() => Err(format!("{number} is off the largest board")),
+        _ => Ok(number as u32),
+    }
+}
+
+/// Why `word` is no cell.
+pub fn describe_bad_cell(word: &str) -> String {
+    match word.parse().map(convert_number) {
+        Ok(Err(cause)) => cause,
+        _ if matches!(word, "..." | "…") => "the values at \"...\" were not printed".to_owned(),
+        _ => format!("{} is not a column", quote(word)),
+    }
+}
+
+/// The cause, if `text` differs from the row `sample` in one token, other than by its numbers.
+pub fn describe_corrupted_row(text: &str, sample: &str) -> Option<String> {
+    let (words, others) = (split_words(text), split_words(sample));
+    let remove_digits = |word: &str| word.replace(char::is_numeric, "");
+    let is_alike = |pair: &(&&str, &&str)| remove_digits(pair.0) == remove_digits(pair.1);
+    let head = words.iter().zip(&others).take_while(is_alike).count();
+    let tail = words.iter().rev().zip(others.iter().rev()).take_while(is_alike).count();
+    let (len, max_len) = (words.len(), words.len().max(others.len()));
+    let is_near = len.abs_diff(others.len()) < 2 && head + tail + 1 >= max_len;
+    let has_key = [':', '='].iter().any(|&sign| text.contains(sign) && !sample.contains(sign));
+    let is_title = text.starts_with("``") || text.split(' ').any(is_label);
+    let is_row = is_near && !has_key && (!is_title || sample.contains(char::is_alphabetic));
+    let cause = words.get(head).filter(|word| len == max_len && parse_cell(word).is_none());
+    is_row.then(|| cause.map_or("the row is unlike the others".into(), |it| describe_bad_cell(it)))
+}
+
+fn split_words(text: &str) -> Vec<&str> {
+    let words = text.split(|symbol| " \t,;|()[]{}:=\"".contains(symbol));
+    words.filter(|word| !word.is_empty()).take(32).collect()
+}
+
+/// Whether `word` could belong to a sentence.
+pub fn is_prose(word: &str) -> bool {
+    let word = trim_decoration(word);
+    let is_long = word.chars().filter(|symbol| symbol.is_alphabetic()).count() >= word.len().min(3);
+    word.len() > 1 && word.starts_with(char::is_alphabetic) && is_long && word != "inf"
+}
+
+/// Whether `word` may stand alone beside numbers. Any other could be a corrupted number.
+pub fn is_label(word: &str) -> bool {
+    const LABELS: &str = "answer attempt best board col cols column columns done final found \
+        output position queen queens result rows satisfiable solution solved trial try valid";
+    LABELS.split(' ').any(|label| trim_decoration(word).eq_ignore_ascii_case(label))
+}
+
+/// What a key or a heading declares. The roles up to `Diagonals` belong to a scope.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Role {
+    Size,
+    Base,
+    /// Blocked squares, counted from 1 as in CSPLib, and in the board's base.
+    Blocks,
+    Blocked,
+    Diagonals,
+    Row,
+    Col,
+    /// A board in any shape.
+    Board,
+    /// A list of columns, or several.
+    Lists,
+    Unknown,
+}
+
+pub fn get_role(name: &str) -> Role {
+    let name = CompactString::from(trim_decoration(name.trim_matches([' ', '"'])));
+    match name.to_ascii_lowercase().as_str() {
+        "n" => Role::Size,
+        "base" => Role::Base,
+        "blocks" => Role::Blocks,
+        "blocked" => Role::Blocked,
+        "diags" => Role::Diagonals,
+        "row" | "rows" | "y" => Role::Row,
+        "col" | "column" | "position" | "x" => Role::Col,
+        "queens" | "board" | "solution" | "solutions" | "q" | "init" => Role::Board,
+        "cols" | "columns" | "boards" => Role::Lists,
+        _ => Role::Unknown,
+    }
+}
+
+/// The row that a key such as `3`, `q3` or `Q_3` stands for.
+pub fn get_key_index(name: &str) -> Option<u32> {
+    name.trim_start_matches(|first: char| first.is_ascii_alphabetic() || first == '_').parse().ok()
+}

@@ -1,0 +1,162 @@
+//! CSV, Markdown and aligned tables whose headings say what the columns hold.
+
+use std::io;
+
+use super::*;
+
+/// With `col`, each line has a queen, and `board` changes between boards. Otherwise `board` holds
+/// the text of one.
+pub struct Table {
+    delimiter: u8,
+    header: String,
+    width: usize,
+    board: Option<usize>,
+    row: Option<usize>,
+    col: Option<usize>,
+    size: Option<usize>,
+    puzzle: Option<usize>,
+}
+
+fn create_reader<R: Read>(input: R, delimiter: u8) -> csv::Reader<R> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(input)
+}
+
+impl Table {
+    /// Returns the table that `text` is the header of, if it is one.
+    pub fn from_header(text: &str, Settings { fields, .. }: &Settings) -> Option<Self> {
+        let is_field = |heading: &str| is_named(heading, fields.board.unwrap_or("answer"));
+        let counts = ['\t', ';', '|', ','].map(|symbol| (text.matches(symbol).count(), symbol));
+        let default = if fields.board.is_some() && is_field(text) { '\0' } else { ' ' };
+        let delimiter = counts.iter().filter(|it| it.0 > 0).max().map_or(default, |it| it.1);
+        let has_phrase = text.contains(", ") && text.split(", ").any(|it| it.trim().contains(' '));
+        let is_sentence = has_phrase || delimiter == ' ' && text.split_whitespace().count() > 3;
+        let is_data = is_sentence && fields.board.is_none() || text.contains(['[', '=', ':']);
+        let is_known = |heading| is_field(heading) || get_role(heading) != Role::Unknown;
+        (!is_data && text.split(delimiter).any(is_known)).then_some(())?;
+        let record = create_reader(text.as_bytes(), delimiter as u8).into_records().next()?.ok()?;
+        let headings = Vec::from_iter(record.iter().filter(|it| delimiter != ' ' || *it != ""));
+        let find_name = |name: &str| headings.iter().position(|heading| is_named(heading, name));
+        let find_role = |role| headings.iter().position(|heading| get_role(heading) == role);
+        let (row, puzzle) = (find_role(Role::Row), fields.puzzle.and_then(find_name));
+        let col = find_role(Role::Col).filter(|_| fields.board.is_none());
+        let names: &[&str] = match &fields.board {
+            Some(name) => std::slice::from_ref(name),
+            None if col.is_some() => &["board", "solution"],
+            None => &["cols", "queens", "solution", "answer", "board", "q"],
+        };
+        let board = names.iter().filter_map(|name| find_name(name)).find(|&it| Some(it) != puzzle);
+        let has_number = headings.iter().any(|heading| heading.trim().parse::<f64>().is_ok());
+        let has_name = delimiter != ' ' && headings.iter().any(|heading| is_prose(heading));
+        let is_table = !has_number && col.or(board).is_some() && (has_name || row.is_some());
+        let (row, size) = (row.or(find_name("queen")), find_role(Role::Size));
+        let (delimiter, header, width) = (delimiter as u8, text.trim().into(), headings.len());
+        is_table.then_some(Self { delimiter, header, width, board, row, col, size, puzzle })
+    }
+
+    /// Reads the lines below the header, up to one that does not belong to the table.
+    pub fn read(&self, source: &mut Source, settings: &Settings, visit: Visit) -> Result<()> {
+        let mut reader = create_reader(LineReader(source, 0), self.delimiter);
+        let (mut record, mut cells) = (csv::ByteRecord::new(), Cells::default());
+        let syntax = if self.row.is_some() { Syntax::Explicit } else { Syntax::Column };
+        let (mut rows, mut board_name) = (Rows { syntax, ..Rows::default() }, Vec::new());
+        loop {
+            let LineReader(source, record_bytes) = reader.get_mut();
+            let (line, text) = (source.line, source.peek_line()?);
+            if text.is_empty() || settings.fields.board.is_none() && self.ends_at(text) {
+                return finish_rows(&mut rows, settings, visit);
+            } else if text.iter().all(|byte| b"-:=+|,; \t\r\n".contains(byte)) {
+                (source.position, source.line) = (text.len() + source.position, line + 1);
+                rows.is_in_paragraph &= self.board.is_some() || self.delimiter == b'|';
+                continue;
+            }
+            *record_bytes = 0;
+            reader.read_byte_record(&mut record).map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => error.into(),
+                _ => create_length_error(line),
+            })?;
+            // Between aligned columns, a run of spaces is one delimiter.
+            let fields = || record.iter().filter(|cell| self.delimiter != b' ' || !cell.is_empty());
+            let (len, width) = (fields().count(), self.width);
+            // pandas and R start each such line with an index that has no heading.
+            let offset = usize::from(self.delimiter == b' ' && len == width + 1);
+            let get_cell = |index| fields().nth(index + offset).unwrap_or_default().trim_ascii();
+            let is_ragged = len < width || (width..len).any(|index| !get_cell(index).is_empty());
+            let mut fault = is_ragged.then(|| format!("the line has {len} cells, not {width}"));
+            let Some(col) = self.col else {
+                let get_text = |index| String::from_utf8_lossy(get_cell(index));
+                let size = self.size.and_then(|index| get_text(index).parse().ok());
+                let parse = |index, settings: Settings| {
+                    let draft = settings.parse_answer(&get_text(index), line);
+                    draft.map(|draft| Draft { scope: Scope { size, ..draft.scope }, ..draft })
+                };
+                let mut draft = parse(self.board.unwrap_or_default(), *settings)?;
+                let puzzle = self.puzzle.map(|index| parse(index, settings.for_puzzle()));
+                draft.puzzle = puzzle.transpose()?.map(Box::new);
+                visit(fault.map_or(draft, |cause| Draft::malformed(line, cause)))?;
+                continue;
+            };
+            if let Some(name) = self.board.map(get_cell).filter(|name| *name != board_name) {
+                finish_rows(&mut rows, settings, visit).map(|()| board_name = name.to_vec())?;
+            }
+            let mut values = self.row.into_iter().chain([col]).map(get_cell).map(parse_number);
+            cells.values.clear();
+            fault = fault.or(values.try_for_each(|it| it.map(|it| cells.values.push(it))).err());
+            match fault {
+                Some(cause) => rows.push_fault("", cause, line)?,
+                None => rows.push(&mut cells, line)?,
+            }
+        }
+    }
+
+    /// Whether `text` is prose, a comment, or the header again. A lone word is a truncated row.
+    fn ends_at(&self, text: &[u8]) -> bool {
+        let text = text.trim_ascii();
+        let is_value = |word: &[u8]| word.len() < 4 || word[0].is_ascii_digit();
+        let has_cells = match self.delimiter {
+            b' ' => text.split(|&byte| byte == b' ').all(is_value),
+            b'|' => text.contains(&b'|') || text.is_empty(),
+            delimiter => text.contains(&delimiter) || !text.contains(&b' '),
+        };
+        let is_markup = matches!(text, [b'`' | b'<', ..] | [b'#', b' ', ..]);
+        !has_cells || is_markup || text == self.header.as_bytes()
+    }
+}
+
+fn is_named(heading: &str, name: &str) -> bool {
+    heading.trim_matches([' ', '"']).eq_ignore_ascii_case(name)
+}
+
+fn finish_rows(rows: &mut Rows, settings: &Settings, visit: Visit) -> Result<()> {
+    let rows = std::mem::replace(rows, Rows { syntax: rows.syntax, ..Rows::default() });
+    let drafts = rows.finish(settings.reader.options.n, settings)?;
+    drafts.into_iter().try_for_each(|draft| visit(draft.stray_if(false)))
+}
+
+/// A blank cell is an empty row.
+fn parse_number(cell: &[u8]) -> Result<u32, String> {
+    let is_number = !cell.is_empty() && cell.iter().all(u8::is_ascii_digit);
+    parse_digits(cell).filter(|_| is_number).map(Ok).unwrap_or_else(|| {
+        let text = String::from_utf8_lossy(cell);
+        let cell = parse_cell(&text).filter(|cell| !cell.1.contains(Marks::BOOLEAN));
+        cell.map(|cell| cell.0).ok_or_else(|| describe_bad_cell(&text))
+    })
+}
+
+/// Yields one line for each read, so that the CSV parser takes nothing after its record, and counts
+/// the bytes of that record.
+struct LineReader<'a, 'b>(&'a mut Source<'b>, usize);
+
+impl Read for LineReader<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(source, record_bytes) = self;
+        if *record_bytes > MAX_TOKEN_BYTES {
+            return Err(io::Error::other(create_length_error(source.line)));
+        }
+        let mut text = source.peek_line().map_err(io::Error::other)?;
+        let len = text.read(buffer)?;
+        source.line += u64::from(text.is_empty());
+        (source.position, *record_bytes) = (source.position + len, *record_bytes + len);
+        Ok(len)
+    }
+}

@@ -1,0 +1,134 @@
+//! Gives every record of a file a verdict, alone or against its puzzle.
+
+use crate::error::{Error, Result};
+use crate::format::{Reading, Record};
+use crate::model::Placement;
+use crate::solver::{BoardVerdict, Run, SetVerdict, SetVerifier, Solver};
+
+/// The verdict on one record.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Grade {
+    /// The number of the record, from 1.
+    pub number: u64,
+    /// The line on which it starts, in a text file.
+    pub line: Option<u64>,
+    /// The board and its verdict, or why the record or its puzzle is malformed.
+    pub outcome: Result<GradedBoard, String>,
+}
+
+/// A record that was read as a board.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GradedBoard {
+    /// Its queens.
+    pub placement: Placement,
+    /// The number of the first row and column in its file.
+    pub base: u32,
+    /// Its conflicts, and how it breaks its puzzle.
+    pub verdict: BoardVerdict,
+}
+
+/// Grades the records of one file.
+///
+/// ```
+/// use nqueens::format::{Fields, Reader};
+/// use nqueens::{Grader, Solver};
+///
+/// let solver = Solver::new();
+/// let mut grader = Grader::new(&solver, &[]);
+/// let text = "1 3 0 2\n1 3 0 x\n3 2 1 0";
+/// Reader::default().read_records(text.as_bytes(), Fields::default(), |record| {
+///     grader.grade(record).map(drop)
+/// })?;
+/// let totals = grader.finish(false)?;
+/// assert_eq!((totals.board_count, totals.valid_count, totals.malformed_count), (3, 1, 1));
+/// # Ok::<(), nqueens::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Grader<'a> {
+    verifier: SetVerifier<'a>,
+    puzzles: &'a [Reading],
+    record_count: u64,
+}
+
+impl<'a> Grader<'a> {
+    /// One of `puzzles` applies to every record. Of several, puzzle K applies to record K.
+    pub fn new(solver: &'a Solver, puzzles: &'a [Reading]) -> Self {
+        let shared = puzzles.first().filter(|_| puzzles.len() == 1);
+        let verifier =
+            SetVerifier::new(solver, shared.map(|puzzle| (&puzzle.board, &puzzle.forbidden)));
+        Self { verifier, puzzles, record_count: 0 }
+    }
+
+    /// Verifies `record`, and adds it to the totals.
+    ///
+    /// # Errors
+    /// Any failure of memory, device or time. A malformed record is not an error.
+    pub fn grade(&mut self, Record { number, line, reading, puzzle }: Record) -> Result<Grade> {
+        self.record_count += 1;
+        let puzzle =
+            puzzle.map(|puzzle| puzzle.and_then(|puzzle| puzzle.check_rows().map(|()| puzzle)));
+        let paired = self.puzzles.get(number as usize - 1).filter(|_| self.puzzles.len() > 1);
+        let outcome = match (reading, puzzle.transpose()) {
+            (Err(error), _) => Err(describe_malformed(error, line)?),
+            (_, Err(error)) => Err(format!("its puzzle: {}", describe_malformed(error, line)?)),
+            _ if self.puzzles.len() > 1 && paired.is_none() => {
+                Err(format!("there is no puzzle {number}"))
+            }
+            (Ok(reading), Ok(puzzle)) => {
+                let (base, puzzle) = (reading.base, puzzle.as_ref().or(paired));
+                let (placement, forbidden) = reading.into_placement();
+                let puzzle = puzzle.map(|puzzle| (&puzzle.board, &puzzle.forbidden));
+                let verdict = self.verifier.add_answer(&placement, &forbidden, puzzle)?;
+                Ok(GradedBoard { placement, base, verdict })
+            }
+        };
+        if outcome.is_err() {
+            self.verifier.add_malformed()?;
+        }
+        Ok(Grade { number, line, outcome })
+    }
+
+    /// Where the last board ran, if any was large enough for a backend.
+    pub fn last_run(&self) -> Option<&Run> {
+        self.verifier.last_run()
+    }
+
+    /// Checks, after the last record of a file, that there was one for each of several puzzles.
+    ///
+    /// # Errors
+    /// [`Error::Unreadable`] with both numbers.
+    pub fn check_record_count(&self) -> Result<()> {
+        let (puzzle_count, record_count) = (self.puzzles.len() as u64, self.record_count);
+        if puzzle_count > 1 && puzzle_count != record_count {
+            let cause = format!(
+                "the number of records is {record_count}, and that of puzzles is {puzzle_count}"
+            );
+            return Err(Error::Unreadable { line: None, cause });
+        }
+        Ok(())
+    }
+
+    /// Returns the totals.
+    ///
+    /// # Errors
+    /// As [`SetVerifier::finish`].
+    pub fn finish(self, find_missing: bool) -> Result<SetVerdict> {
+        self.verifier.finish(find_missing)
+    }
+}
+
+/// The cause of a malformed record that starts on `first_line`.
+///
+/// # Errors
+/// `error` itself, if it is no fault of the record.
+pub fn describe_malformed(error: Error, first_line: Option<u64>) -> Result<String> {
+    match error {
+        Error::Unreadable { line, cause } if line == first_line => Ok(cause),
+        Error::Unreadable { .. } | Error::SharedRow { .. } | Error::InvalidInput(_) => {
+            Ok(error.to_string())
+        }
+        _ => Err(error),
+    }
+}
