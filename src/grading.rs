@@ -68,7 +68,7 @@ impl<'a> Grader<'a> {
     pub fn grade(&mut self, Record { number, line, reading, puzzle }: Record) -> Result<Grade> {
         self.record_count += 1;
         let puzzle =
-            puzzle.map(|puzzle| puzzle.and_then(|puzzle| puzzle.check_rows().map(|()| puzzle)));
+            puzzle.map(|puzzle| (*puzzle).and_then(|puzzle| puzzle.check_rows().map(|()| puzzle)));
         let paired = self.puzzles.get(number as usize - 1).filter(|_| self.puzzles.len() > 1);
         let outcome = match (reading, puzzle.transpose()) {
             (Err(error), _) => Err(describe_malformed(error, line)?),

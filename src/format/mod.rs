@@ -134,7 +134,7 @@ pub struct Record {
     /// The board. With [`Error::Unreadable`], the record is *malformed*.
     pub reading: Result<Reading>,
     /// The puzzle in [`Fields::puzzle`], if that is set.
-    pub puzzle: Option<Result<Reading>>,
+    pub puzzle: Option<Box<Result<Reading>>>,
 }
 
 impl Record {
@@ -198,19 +198,7 @@ impl Reader {
     }
 
     /// Passes each record to `visit` in order, malformed ones too. There is at least one.
-    ///
-    /// ```
-    /// use nqueens::format::{Fields, Reader};
-    ///
-    /// let text = r#"{"reply": "Not 0 1 2 3, but 1 3 0 2."} {"reply": "I give up."}"#;
-    /// let (fields, mut boards) = (Fields { board: Some("reply"), puzzle: None }, Vec::new());
-    /// Reader::default().read_records(text.as_bytes(), fields, |record| {
-    ///     boards.push(record.reading.ok().map(|reading| reading.board.into_cols()));
-    ///     Ok(())
-    /// })?;
-    /// assert_eq!(boards, [Some(vec![1, 3, 0, 2]), None]);
-    /// # Ok::<(), nqueens::Error>(())
-    /// ```
+    /// [`Grader`](crate::Grader) has an example.
     ///
     /// # Errors
     /// [`Error::Unreadable`] if the file has no record or exceeds a limit, and any error of `visit`.

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Seek, Write};
 
-use super::write::{CHUNK_BYTES, append_number, write_npy_header};
+use super::write::{CHUNK_BYTES, append_cell, create_npy_header};
 use super::{Format, write};
 use crate::error::{Result, check_range};
 use crate::model::Board;
@@ -17,6 +17,7 @@ use crate::model::Board;
 /// | `csv` | `board,row,col`, with boards numbered from 1 |
 /// | `grid` | A blank line between boards |
 /// | `npy` | A K by N array of `<i4`, with -1 for an empty row |
+#[derive(Debug)]
 pub struct SetWriter<W> {
     output: W,
     format: Format,
@@ -78,9 +79,8 @@ impl<W: Write> SetWriter<W> {
             }
             self.append_rows(first_row, cols);
         }
-        if let (Format::Txt | Format::Json, Some(separator)) = (self.format, self.buffer.last_mut())
-        {
-            *separator = if self.format == Format::Txt { b'\n' } else { b']' };
+        if let (Format::Txt | Format::Json, Some(end)) = (self.format, self.buffer.last_mut()) {
+            *end = if self.format == Format::Txt { b'\n' } else { b']' };
         }
         Ok(())
     }
@@ -98,23 +98,11 @@ impl<W: Write> SetWriter<W> {
         };
         for (row, &col) in (first_row..).zip(cols) {
             if self.format == Format::Csv {
-                for number in [self.board_count, row + u64::from(base)] {
-                    append_number(buffer, number);
-                    buffer.push(b',');
-                }
+                append_cell(buffer, Some(self.board_count), b"", b',');
+                append_cell(buffer, Some(row + u64::from(base)), b"", b',');
             }
-            match col.saturating_add(base) {
-                // Nearly every set has boards this small.
-                small @ ..10 => buffer.extend([b'0' + small as u8, separator]),
-                small @ ..100 => {
-                    buffer.extend([b'0' + small as u8 / 10, b'0' + small as u8 % 10, separator])
-                }
-                _ if col == Board::EMPTY => buffer.extend(empty_mark.iter().chain([&separator])),
-                large => {
-                    append_number(buffer, large.into());
-                    buffer.push(separator);
-                }
-            }
+            let number = (col != Board::EMPTY).then(|| u64::from(col + base));
+            append_cell(buffer, number, empty_mark, separator);
         }
     }
 
@@ -146,7 +134,8 @@ impl<W: Write> SetWriter<W> {
             self.buffer.extend(b"\n]}\n");
         } else if self.format == Format::Npy {
             let shape = format!("{}, {}", self.board_count, self.n);
-            write_npy_header(&mut self.output, "<i4", &shape, self.states_base && self.base == 1)?;
+            let states_base = self.states_base && self.base == 1;
+            self.output.write_all(&create_npy_header("<i4", &shape, states_base))?;
         }
         if let Some(mut spool) = self.spool {
             spool.rewind()?;
@@ -163,10 +152,4 @@ fn has_distinct_cols(board: &Board) -> bool {
     let (cols, last_col) = (board.cols(), board.n() - 1);
     let residues = cols.iter().fold(0u128, |residues, col| residues | 1 << (col % 128));
     residues.count_ones() == board.n().min(128) && cols.iter().max() == Some(&last_col)
-}
-
-impl<W> std::fmt::Debug for SetWriter<W> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("SetWriter").field("format", &self.format).finish_non_exhaustive()
-    }
 }

@@ -58,10 +58,8 @@ impl Format {
     /// # Errors
     /// [`InvalidInput`](crate::Error::InvalidInput) for a grid that would be huge.
     pub fn check_size(self, n: u64) -> Result<()> {
-        if self == Self::Grid && n > MAX_GRID_N.into() {
-            return Err(InputError::GridTooLarge { n, limit: MAX_GRID_N }.into());
-        }
-        Ok(())
+        let fits = self != Self::Grid || n <= MAX_GRID_N.into();
+        if fits { Ok(()) } else { Err(InputError::GridTooLarge { n, limit: MAX_GRID_N }.into()) }
     }
 
     pub(super) fn refuse_content(self, content: &'static str) -> Result<()> {
@@ -80,7 +78,7 @@ pub fn write(mut output: impl Write, board: &Board, format: Format, base: u32) -
     if format == Format::Npy && base == 0 && cfg!(target_endian = "little") && n < 1 << 31 {
         // EMPTY is -1 already, so the board is its own file.
         let dtype = if has_empty { "<i4" } else { "<u4" };
-        write_npy_header(&mut output, dtype, &n.to_string(), false)?;
+        output.write_all(&create_npy_header(dtype, &n.to_string(), false))?;
         let mut chunks = bytemuck::cast_slice(cols).chunks(4 << 20);
         return Ok(chunks.try_for_each(|bytes| output.write_all(bytes))?);
     }
@@ -124,46 +122,44 @@ impl<F: Fn(u64) -> Option<u64>> Rows<F> {
         check_range("the base", base, 0..=1)?;
         format.check_size(self.n)?;
         let (n, base, first_row) = (self.n, u64::from(base), self.rows.start);
-        let append_col = |text: &mut Vec<u8>, col: Option<u64>, empty: &[u8]| match col {
-            Some(col) => append_number(text, col + base),
-            None => text.extend(empty),
-        };
+        let number = |col: Option<u64>| col.map(|col| col + base);
         if self.states_base && format == Format::Txt {
             writeln!(output, "{BASE_COMMENT}")?;
         }
         match format {
-            Format::Txt => self.write_each_row(output, |text, _, col| {
-                append_col(text, col, b"_");
-                text.push(b'\n');
+            Format::Txt => self.write_rows(output, |text, _, col| {
+                append_cell(text, number(col), b"_", b'\n');
             })?,
             Format::Csv => {
                 output.write_all(b"row,col\n")?;
-                self.write_each_row(output, |text, row, col| {
-                    append_number(text, row + base);
-                    text.push(b',');
-                    append_col(text, col, b"");
-                    text.push(b'\n');
+                self.write_rows(output, |text, row, col| {
+                    append_cell(text, Some(row + base), b"", b',');
+                    append_cell(text, number(col), b"", b'\n');
                 })?;
             }
             Format::Json => {
                 let slice = format!("\"first_row\":{},", first_row + base);
                 let slice = if self.rows == (0..n) { "" } else { &slice };
-                write!(output, "{{\"n\":{n},\"base\":{base},{slice}\"cols\":")?;
-                self.write_each_row(output, |text, row, col| {
-                    text.push(if row == first_row { b'[' } else { b',' });
-                    append_col(text, col, b"null");
+                write!(output, "{{\"n\":{n},\"base\":{base},{slice}\"cols\":[")?;
+                let get_end = |row| if row + 1 < self.rows.end { b',' } else { b']' };
+                self.write_rows(output, |text, row, col| {
+                    append_cell(text, number(col), b"null", get_end(row));
                 })?;
-                output.write_all(b"]}\n")?;
+                output.write_all(b"}\n")?;
             }
-            Format::Grid => self.write_each_row(output, |text, _, col| {
+            Format::Grid => self.write_rows(output, |text, _, col| {
                 for square in 0..n {
                     text.push(if col == Some(square) { b'Q' } else { b'.' });
                     text.push(if square + 1 < n { b' ' } else { b'\n' });
                 }
             })?,
             Format::Fen => {
-                self.write_each_row(output, |text, row, col| append_rank(text, n, row, col))?;
-                output.write_all(b" w - - 0 1\n")?;
+                self.write_rows(output, |text, row, col| {
+                    col.inspect(|&col| append_cell(text, (col > 0).then_some(col), b"", b'Q'));
+                    let gap = Some(col.map_or(n, |col| n - col - 1)).filter(|&gap| gap > 0);
+                    append_cell(text, gap, b"", if row + 1 < n { b'/' } else { b' ' });
+                })?;
+                output.write_all(b"w - - 0 1\n")?;
             }
             Format::Npy => {
                 let largest = n - 1 + base;
@@ -174,8 +170,8 @@ impl<F: Fn(u64) -> Option<u64>> Rows<F> {
                     false => ("<u8", 8),
                 };
                 let shape = (self.rows.end - first_row).to_string();
-                write_npy_header(output, dtype, &shape, self.states_base)?;
-                self.write_each_row(output, |bytes, _, col| {
+                output.write_all(&create_npy_header(dtype, &shape, self.states_base))?;
+                self.write_rows(output, |bytes, _, col| {
                     bytes.extend(&col.map_or(u64::MAX, |col| col + base).to_le_bytes()[..size])
                 })?;
             }
@@ -183,7 +179,7 @@ impl<F: Fn(u64) -> Option<u64>> Rows<F> {
         Ok(())
     }
 
-    fn write_each_row(
+    fn write_rows(
         &self,
         output: &mut dyn Write,
         append: impl Fn(&mut Vec<u8>, u64, Option<u64>),
@@ -200,37 +196,23 @@ impl<F: Fn(u64) -> Option<u64>> Rows<F> {
     }
 }
 
-/// Writes a header of version 1.0, padded to 64 bytes as NumPy's.
-pub(super) fn write_npy_header(
-    output: &mut dyn Write,
-    dtype: &str,
-    shape: &str,
-    states_base: bool,
-) -> Result<()> {
+/// A header of version 1.0, padded to 64 bytes as NumPy's.
+pub(super) fn create_npy_header(dtype: &str, shape: &str, states_base: bool) -> Vec<u8> {
     let text = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({shape}");
     let text = format!("{text}{NPY_SHAPE_END} {}", if states_base { BASE_COMMENT } else { "" });
     let text = format!("{text:<0$}\n", (text.len() + 11).next_multiple_of(64) - 11);
-    let length = (text.len() as u16).to_le_bytes();
-    Ok(output.write_all(&[NPY_MAGIC, &[1, 0], &length, text.as_bytes()].concat())?)
+    [NPY_MAGIC, &[1, 0], &(text.len() as u16).to_le_bytes(), text.as_bytes()].concat()
 }
 
+/// Appends `number`, or without one `empty`, and then `end`.
 #[inline(always)]
-pub(super) fn append_number(text: &mut Vec<u8>, number: u64) {
-    text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-}
-
-fn append_rank(text: &mut Vec<u8>, n: u64, row: u64, col: Option<u64>) {
-    if row > 0 {
-        text.push(b'/');
+pub(super) fn append_cell(text: &mut Vec<u8>, number: Option<u64>, empty: &[u8], end: u8) {
+    match number.map(|number| (number, b'0' + (number % 10) as u8)) {
+        // Nearly every set has boards this small.
+        Some((..10, digit)) => return text.extend([digit, end]),
+        Some((small @ ..100, digit)) => return text.extend([b'0' + small as u8 / 10, digit, end]),
+        Some((number, _)) => text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+        None => text.extend(empty),
     }
-    let before = col.unwrap_or(n);
-    if before > 0 {
-        append_number(text, before);
-    }
-    if before < n {
-        text.push(b'Q');
-    }
-    if before + 1 < n {
-        append_number(text, n - before - 1);
-    }
+    text.push(end);
 }

@@ -155,7 +155,7 @@ fn field_gives_each_object_or_row_one_record() {
             [Some(&[1, 3, 0, 2][..]), None, None, Some(&[2, 0, 3, 1])]
         );
         for index in [0, 3] {
-            let puzzle = records[index].puzzle.as_ref().unwrap().as_ref().unwrap();
+            let puzzle = records[index].puzzle.as_deref().unwrap().as_ref().unwrap();
             assert_eq!(puzzle.board.cols(), [1, E, E, E]);
         }
     }

@@ -35,10 +35,9 @@ impl Cells {
     }
 
     /// Moves the cells of `other` here, and leaves it its capacity.
-    #[inline(always)]
     pub fn append(&mut self, other: &mut Self) -> Result<()> {
         memory::grow(&mut self.values, other.values.len())?;
-        self.values.extend(other.values.drain(..));
+        self.values.append(&mut other.values);
         self.marks |= take(&mut other.marks);
         Ok(())
     }

@@ -8,8 +8,6 @@ use super::*;
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(utf8 = false, skip br"[ \\\x0b\x0c\x1a]+|\xc2\xa0|\x1b\[[0-9;]*[A-Za-z]")]
 pub enum Token {
-    #[regex(b"[0-9]+", priority = 5)]
-    Digits,
     /// A word ends after a slash, so that the FEN of a large board is many tokens.
     #[regex(br#"([^\x00-\x20\[\](){},;|:="<>\\/\xc2]|\xc2[^\xa0])+/?|[<>/]"#, priority = 1)]
     #[regex(br"np\.u?int[0-9]+\([0-9]+\)")]
@@ -37,12 +35,25 @@ pub enum Token {
     FenFields,
 }
 
-/// The value of a [`Token::Digits`], unless it is too large for a column.
+/// The value and length of the plain number that starts `text`, which need not pass the lexer.
 #[inline(always)]
-pub fn parse_digits(digits: &[u8]) -> Option<u32> {
-    let append = |sum: u64, digit: &u8| sum.wrapping_mul(10).wrapping_add((digit & 15).into());
-    let value = digits.iter().fold(0, append);
-    (digits.len() < 20 && value < EMPTY.into()).then_some(value as u32)
+pub fn scan_number(text: &[u8]) -> Option<(u32, usize)> {
+    // Eight bytes at once: find the first that is no digit, and add up pairs, then fours, then all.
+    let bytes = text.first_chunk().map_or(0, |it| u64::from_le_bytes(*it)) ^ 0x3030_3030_3030_3030;
+    let non_digits = (bytes.wrapping_add(0x7676_7676_7676_7676) | bytes) & 0x8080_8080_8080_8080;
+    let mut len = non_digits.trailing_zeros() as usize / 8;
+    let pairs = bytes.unbounded_shl(64 - 8 * len as u32).wrapping_mul(10 << 8 | 1) >> 8;
+    let fours = (pairs & 0x00ff_00ff_00ff_00ff).wrapping_mul(100 << 16 | 1) >> 16;
+    let mut value = ((fours & 0xffff_0000_ffff).wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
+    while let Some(digit @ b'0'..=b'9') = text.get(len) {
+        (value, len) = (value.wrapping_mul(10).wrapping_add((digit & 15).into()), len + 1);
+    }
+    let is_whole = matches!(text.get(len), None | Some(..=b' ' | b',' | b';' | b')' | b']'));
+    ((1..10).contains(&len) && is_whole).then_some((value, len))
+}
+
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
 }
 
 /// A word without Markdown's emphasis and a sentence's full stop.
@@ -120,7 +131,8 @@ pub fn is_prose(word: &str) -> bool {
 pub fn is_label(word: &str) -> bool {
     const LABELS: &str = "answer attempt best board col cols column columns done final found \
         output position queen queens result rows satisfiable solution solved trial try valid";
-    LABELS.split(' ').any(|label| trim_decoration(word).eq_ignore_ascii_case(label))
+    let word = trim_decoration(word);
+    LABELS.split(' ').any(|label| word.eq_ignore_ascii_case(label))
 }
 
 /// What a key or a heading declares. The roles up to `Diagonals` belong to a scope.
@@ -142,17 +154,18 @@ pub enum Role {
 }
 
 pub fn get_role(name: &str) -> Role {
-    let name = CompactString::from(trim_decoration(name.trim_matches([' ', '"'])));
-    match name.to_ascii_lowercase().as_str() {
-        "n" => Role::Size,
-        "base" => Role::Base,
-        "blocks" => Role::Blocks,
-        "blocked" => Role::Blocked,
-        "diags" => Role::Diagonals,
-        "row" | "rows" | "y" => Role::Row,
-        "col" | "column" | "position" | "x" => Role::Col,
-        "queens" | "board" | "solution" | "solutions" | "q" | "init" => Role::Board,
-        "cols" | "columns" | "boards" => Role::Lists,
+    let (name, mut lowercase) = (name.trim_matches([' ', '"', '*', '`']).as_bytes(), [0; 10]);
+    lowercase.iter_mut().zip(name).for_each(|(lower, byte)| *lower = byte | 0x20);
+    match &lowercase[..name.len().min(10)] {
+        b"n" => Role::Size,
+        b"base" => Role::Base,
+        b"blocks" => Role::Blocks,
+        b"blocked" => Role::Blocked,
+        b"diags" => Role::Diagonals,
+        b"row" | b"rows" | b"y" => Role::Row,
+        b"col" | b"column" | b"position" | b"x" => Role::Col,
+        b"queens" | b"board" | b"solution" | b"solutions" | b"q" | b"init" => Role::Board,
+        b"cols" | b"columns" | b"boards" => Role::Lists,
         _ => Role::Unknown,
     }
 }

@@ -103,31 +103,45 @@ impl Line {
     #[inline(always)]
     fn read_tokens(&mut self, source: &mut Source, has_comments: bool) -> Result<()> {
         let (line, (text, limit)) = (source.line, source.peek()?);
-        let (mut lexer, mut last_end, decode) = (Token::lexer(text), 0, String::from_utf8_lossy);
+        let mut start = 0;
         let (terminator, span) = loop {
+            let last = self.nodes.last().filter(|_| self.cells.values.is_empty());
+            let word = if let Some(Node::Word(word)) = last { word } else { "" };
+            let is_joined = word.ends_with('/') && text.get(start) > Some(&b' ');
+            match (text.get(start), scan_number(&text[start..])) {
+                _ if start >= limit => break (None, start..start),
+                (_, Some((value, len))) if !is_joined => {
+                    self.push_cell(value, Marks::empty())?;
+                    start += len;
+                    while let [b' ' | b',', rest @ ..] = &text[start..]
+                        && let Some((value, len)) = scan_number(rest).filter(|_| start < limit)
+                    {
+                        memory::push(&mut self.cells.values, value).map(|()| start += len + 1)?;
+                    }
+                    continue;
+                }
+                (Some(b'\n'), _) => break (Some(Token::LineBreak), start..start + 1),
+                _ => {}
+            }
+            let mut lexer = Token::lexer(text);
+            lexer.bump(start);
             let Some(token) = lexer.next() else { break (None, text.len()..text.len()) };
-            let (span, rest) = (lexer.span(), lexer.remainder());
-            let is_joined = std::mem::replace(&mut last_end, span.end) == span.start
-                && matches!(self.nodes.last(), Some(Node::Word(word)) if word.ends_with('/'));
+            let (span, word, rest) = (lexer.span(), lexer.slice(), lexer.remainder());
             match token.unwrap_or(Token::Word) {
                 _ if span.start >= limit => break (None, span.start..span.start),
-                Token::Digits if !is_joined && let Some(value) = parse_digits(lexer.slice()) => {
-                    self.push_cell(value, Marks::empty())?
-                }
                 Token::LineBreak | Token::Tag => break (token.ok(), span),
-                Token::Separator => self.push_separator(text[span.start], line)?,
+                Token::Separator => self.push_separator(word[0], line)?,
                 _ if span.len() >= MAX_TOKEN_BYTES => return Err(create_length_error(line)),
-                Token::Word if has_comments && self.is_comment(lexer.slice(), rest) => {
+                Token::Word if is_joined && let Some(Node::Word(head)) = self.nodes.last_mut() => {
+                    head.push_str(&decode(word))
+                }
+                Token::Word if has_comments && self.is_comment(word, rest) => {
                     lexer.bump(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
                     self.comment = Some(decode(lexer.slice()).into_owned());
                 }
-                Token::Digits | Token::Word
-                    if is_joined && let Some(Node::Word(word)) = self.nodes.last_mut() =>
-                {
-                    word.push_str(&decode(lexer.slice()))
-                }
-                token => self.push_token(token, &decode(lexer.slice()), rest, line)?,
+                token => self.push_token(token, &decode(word), rest, line)?,
             }
+            start = lexer.span().end + usize::from(word == b"," && rest.starts_with(b" "));
         };
         (self.terminator, self.span) = (terminator, source.position..source.position + span.start);
         source.line += u64::from(terminator == Some(Token::LineBreak));
@@ -161,7 +175,7 @@ impl Line {
             (Token::Close, Some(b"()" | b"[]" | b"{}")) => self.close_group(None),
             (Token::Close, Some(_)) => self.close_group(Some("a bracket closes nothing")),
             // The enumerator `1)`.
-            (Token::Close, None) if is_first && len == 1 => Ok(drop(take(&mut self.cells))),
+            (Token::Close, None) if is_first && len == 1 => self.push_key(false),
             (Token::Assignment, _) => self.push_key(text != ":"),
             (Token::Word, _) if is_essence && text == "be" => self.push_key(true),
             (Token::Timestamp, _) => self.push_node(BOUNDARY),

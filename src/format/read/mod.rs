@@ -107,10 +107,10 @@ impl Settings<'_> {
     }
 
     fn select_last(&self, mut drafts: Vec<Draft>, line: u64) -> Draft {
-        let mut last = Draft::malformed(line, "the field holds no board");
-        let mut keep = |draft| Ok(drop(std::mem::replace(&mut last, draft)));
-        drafts.pop().map(|draft| resolve::split_draft(draft, &self.reader.options, &mut keep));
-        last.stray_if(false)
+        let (last, options) = (drafts.pop(), &self.reader.options);
+        let mut boards = vec![Draft::malformed(line, "the field holds no board")];
+        last.map(|it| resolve::split_draft(it, options, &mut |it| memory::push(&mut boards, it)));
+        boards.swap_remove(boards.len() - 1).stray_if(false)
     }
 }
 
@@ -142,7 +142,7 @@ pub fn read_records(
             reading.warnings.push("some boards count from 0, and others from 1".to_owned());
         }
         number += 1;
-        visit(Record { number, line, reading, puzzle })
+        visit(Record { number, line, reading, puzzle: puzzle.map(Box::new) })
     };
     let mut split_draft = |draft| resolve::split_draft(draft, &reader.options, &mut resolve_draft);
 

@@ -4,6 +4,9 @@
 
 use super::*;
 
+/// The limit of the assignments that describe one record.
+const MAX_ASSIGNMENTS: usize = 1000;
+
 struct Entry {
     name: CompactString,
     role: Role,
@@ -108,6 +111,7 @@ impl Object {
     /// Takes the assignments of `next`, unless a repeated name starts another record.
     pub fn try_merge(&mut self, next: &mut Option<Self>) -> bool {
         let is_new = |new: &mut Self| self.entries.iter().all(|it| it.name != new.entries[0].name);
+        let is_new = |new: &mut Self| self.entries.len() < MAX_ASSIGNMENTS && is_new(new);
         let Some(next) = next.take_if(is_new) else { return false };
         self.conventional_base = self.conventional_base.min(next.conventional_base);
         self.entries.extend(next.entries);
@@ -126,7 +130,7 @@ impl Object {
     pub fn into_drafts(mut self, outer: &mut Scope, settings: &Settings) -> Drafts {
         let mut scope = Scope { conventional_base: self.conventional_base, ..Scope::default() };
         let inner = &Settings { fields: Default::default(), ..*settings };
-        while let Some(entry) = self.take_entry(|entry| entry.role <= Role::Diagonals) {
+        for entry in Vec::from_iter(self.entries.extract_if(.., |it| it.role <= Role::Diagonals)) {
             let (role, name) = (entry.role, quote(&entry.name));
             let (values, has_pairs) = entry.into_numbers(inner)?.unwrap_or_default();
             match (role, &values[..]) {

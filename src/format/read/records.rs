@@ -40,15 +40,7 @@ struct Splitter<'a> {
 pub fn split_records(source: &mut Source, settings: Settings, visit: Visit) -> Result<()> {
     let (mut splitter, mut line) = (Splitter { settings, ..Splitter::default() }, Line::default());
     while line.read(source, !settings.is_answer)? {
-        // Nearly every line of a large board.
-        if let Open::Rows(rows @ Rows { numerals: None, .. }) = &mut splitter.open
-            && (rows.syntax <= Syntax::Column && line.cells.values.len() == rows.get_width())
-            && line.terminator != Some(Token::Tag)
-        {
-            rows.push(&mut line.cells, line.number)?;
-            continue;
-        }
-        let text = String::from_utf8_lossy(&source.buffer[line.span.clone()]).into_owned();
+        let text = decode(&source.buffer[line.span.clone()]);
         let is_text = !line.nodes.is_empty();
         if let Some(table) = is_text.then(|| Table::from_header(&text, &settings)).flatten() {
             splitter.end_record()?;
@@ -60,9 +52,15 @@ pub fn split_records(source: &mut Source, settings: Settings, visit: Visit) -> R
             // pandas' header, below which each line starts with an index.
             source.has_index = true;
         } else {
-            splitter.add_line(&mut line, text)?;
+            splitter.add_line(&mut line, &text)?;
         }
         splitter.drafts.drain(..).try_for_each(&mut *visit)?;
+        if let Open::Rows(rows @ Rows { numerals: None, .. }) = &mut splitter.open
+            && (rows.syntax <= Syntax::Column && !source.has_index)
+        {
+            let delimiter = rows.sample.bytes().find(|byte| b",;\t".contains(byte));
+            rows.read_plain_lines(source, delimiter.unwrap_or(b' '))?;
+        }
     }
     splitter.end_record()?;
     splitter.end_lone_number();
@@ -78,18 +76,18 @@ impl Splitter<'_> {
         self.scope.size.or(self.settings.reader.options.n).or(self.scope.size_hint)
     }
 
-    fn add_line(&mut self, line: &mut Line, text: String) -> Result<()> {
+    fn add_line(&mut self, line: &mut Line, text: &str) -> Result<()> {
         let (size, len, number) = (self.get_size(), line.cells.values.len(), line.number);
         let is_blank = line.nodes.is_empty() && len == 0;
         let is_in_grid = matches!(self.open, Open::Grid(..));
         let is_list = self.scope.base.is_some() || matches!(self.open, Open::Wrapped(..));
         let may_be_row =
             !(is_list && len > 0) && grid::may_be_row(line, is_in_grid, &self.settings);
-        let row = may_be_row.then(|| GridRow::parse(&text, number, &self.settings)).flatten();
+        let row = may_be_row.then(|| GridRow::parse(text, number, &self.settings)).flatten();
         let is_rule = row.as_ref().is_some_and(|row| row.is_rule) && len == 0;
         match (&mut self.open, row) {
             (Open::Rows(rows), _) if rows.is_ragged(len) && size != Some(rows.len() as u32) => {
-                rows.push_fault(&text, "the row is unlike the others".into(), number)?
+                rows.push_fault(text, "the row is unlike the others".into(), number)?
             }
             (Open::Rows(_) | Open::Assignments(_), _) if is_rule => self.add_break()?,
             (_, Some(row)) => {
@@ -104,7 +102,7 @@ impl Splitter<'_> {
             _ if is_blank && line.comment.is_some() => {}
             _ if is_blank => self.add_break()?,
             _ if self.settings.fields.board.is_some() => self.add_fields(line)?,
-            _ if line.nodes.is_empty() => self.add_numbers(line, &text)?,
+            _ if line.nodes.is_empty() => self.add_numbers(line, text)?,
             _ => self.add_text(line, text)?,
         }
         line.comment.take().map_or(Ok(()), |comment| self.add_comment(&comment, number))?;
@@ -160,9 +158,9 @@ impl Splitter<'_> {
         // A line that is a board of its own does not wrap merely because a number stands above it.
         let is_sized = self.scope.size.or(options.n).is_some();
         let wraps = len < size && (is_sized || get_extent(&cells.values) > len);
-        let (first, rest) = text.trim().split_once("  ").unwrap_or((" ", ""));
-        let has_label = !first.contains(' ') && !rest.trim().contains("  ");
-        if has_label && options.notation.is_none() && cells.values[1..].contains(&cells.values[0]) {
+        let is_repeat = options.notation.is_none() && cells.values[1..].contains(&cells.values[0]);
+        let is_gap = |it: (&str, &str)| !it.0.contains(' ') && !it.1.trim().contains("  ");
+        if is_repeat && text.trim().split_once("  ").is_some_and(is_gap) {
             let cause = "the first number could be a label; remove it, or set `notation` list";
             self.emit(Draft::malformed(*number, cause));
         } else if wraps && options.notation != Some(Notation::Pairs) {
@@ -192,7 +190,7 @@ impl Splitter<'_> {
         self.add_row(syntax, cells, line, text)
     }
 
-    fn add_text(&mut self, line: &mut Line, text: String) -> Result<()> {
+    fn add_text(&mut self, line: &mut Line, text: &str) -> Result<()> {
         let number = line.number;
         let mut object = Object::take_assignments(&mut line.nodes, number);
         let size_hint = line.nodes.windows(2).find_map(object::find_size);
@@ -208,18 +206,18 @@ impl Splitter<'_> {
         if let Open::Rows(rows @ Rows { is_in_paragraph: true, .. }) = &mut self.open
             && (is_text || rows.syntax != Syntax::Column)
             && pairs.as_ref().is_none_or(|pairs| pairs.1 != rows.syntax)
-            && let Some(cause) = describe_corrupted_row(&text, &rows.sample)
+            && let Some(cause) = describe_corrupted_row(text, &rows.sample)
         {
-            return rows.push_fault(&text, cause, number);
+            return rows.push_fault(text, cause, number);
         } else if let Some((pairs, syntax)) = pairs {
-            return self.add_row(syntax, &mut Cells::new(take(pairs)), number, &text);
+            return self.add_row(syntax, &mut Cells::new(take(pairs)), number, text);
         }
         if let Open::Assignments(open) = &mut self.open
             && open.try_merge(&mut object)
         {
             return Ok(());
         }
-        let next = if is_text { Open::Text(text, number) } else { Open::Nothing };
+        let next = if is_text { Open::Text(text.into(), number) } else { Open::Nothing };
         self.start_record(object.map_or(next, Open::Assignments))?;
         self.scope.size_hint = size_hint.or(self.scope.size_hint);
         drafts.into_iter().for_each(|draft| self.emit(draft));

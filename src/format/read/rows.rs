@@ -32,13 +32,30 @@ impl Rows {
         self.cells.values.len() / self.get_width()
     }
 
-    #[inline(always)]
     pub fn push(&mut self, cells: &mut Cells, line: u64) -> Result<()> {
         if !std::mem::replace(&mut self.is_in_paragraph, true) {
             let start = self.len();
             memory::push(&mut self.paragraphs, (start, line))?;
         }
         self.cells.append(cells)
+    }
+
+    /// Continues a paragraph with lines of plain numbers, as nearly all lines of a large board are.
+    pub fn read_plain_lines(&mut self, source: &mut Source, delimiter: u8) -> Result<()> {
+        let (has_pairs, (text, limit)) = (self.get_width() == 2, source.peek()?);
+        let (mut rest, mut line_count) = (&text[..limit], 0);
+        while let Some((first, len)) = scan_number(rest).filter(|_| self.is_in_paragraph) {
+            let second = rest[len..].strip_prefix(&[delimiter]).and_then(scan_number);
+            let end = &rest[len + second.map_or(0, |second| second.1 + 1)..];
+            let end = if second.is_some() == has_pairs { end } else { break };
+            let ([b'\n', end @ ..] | [b'\r', b'\n', end @ ..]) = end else { break };
+            memory::push(&mut self.cells.values, first)?;
+            self.cells.values.extend(second.map(|second| second.0));
+            (rest, line_count) = (end, line_count + 1);
+        }
+        let len = limit - rest.len();
+        (source.position, source.line) = (source.position + len, source.line + line_count);
+        Ok(())
     }
 
     /// Adds a row that does not parse.

@@ -22,15 +22,16 @@ use Atom::{Key, Numbers, Pairs, Records, Word};
 
 /// In an array, every word is a corrupted value.
 pub fn find_records(nodes: Vec<Node>, line: u64, is_array: bool, settings: &Settings) -> Drafts {
-    // Two boundaries at each end give every run its neighbors.
+    // Boundaries at each end give every run its neighbors.
     let (mut atoms, mut rest) = (vec![Key("".into()), Key("".into())], nodes.into_iter());
     while rest.len() > 0 {
         let pair = take_pair(&mut rest, atoms.last());
         atoms.push(pair.map_or_else(|| take_atom(&mut rest, line, settings), Ok)?);
     }
-    atoms.extend([Records(Vec::new()), Records(Vec::new())]);
+    atoms.extend([(); 3].map(|()| Records(Vec::new())));
     let (mut drafts, mut start) = (Vec::new(), 2);
-    while start < atoms.len() - 2 {
+    while start < atoms.len() - 3 {
+        start += atoms[start..].iter().take_while(|atom| matches!(atom, Word(_) | Key(_))).count();
         let mut end = start + 1;
         while let step @ 1.. = get_run_step(&atoms[end - 2..], is_array) {
             end += step;
@@ -181,8 +182,9 @@ fn convert_word(word: CompactString) -> Atom {
 /// Takes the few nodes of one pair, as in "row 1, column 2" or `q1 = 2`.
 fn take_pair(rest: &mut IntoIter<Node>, previous: Option<&Atom>) -> Option<Atom> {
     let nodes = rest.as_slice();
+    let is_axis = |name: &str| name.len() > 2 && name.starts_with(['r', 'R', 'c', 'C', 'p', 'P']);
     let get_axis = |index: usize| match nodes.get(index)? {
-        Node::Word(name) | Node::Key(name, _) if name.len() > 2 => Some(get_role(name)),
+        Node::Word(name) | Node::Key(name, _) if is_axis(name) => Some(get_role(name)),
         _ => None,
     };
     let parse = |word: &str| word.parse().map_err(|_| describe_bad_cell(word));
@@ -193,14 +195,14 @@ fn take_pair(rest: &mut IntoIter<Node>, previous: Option<&Atom>) -> Option<Atom>
     };
     // "Solution 1: 4" is no pair, as "1: 4" and "Row 1: 4" are.
     let is_row = |word: &str| get_role(word) == Role::Row || word.eq_ignore_ascii_case("queen");
-    let is_labeled = matches!(previous, Some(Word(word)) if !is_row(word));
-    let (pair, syntax, len) = match (get_axis(0), get_axis(2), nodes) {
-        (Some(Role::Row), Some(Role::Col), _) => ([1, 3].map(get_value), Syntax::Explicit, 4),
-        (Some(Role::Col), Some(Role::Row), _) => ([3, 1].map(get_value), Syntax::Explicit, 4),
-        _ if is_labeled => return None,
-        (.., [Node::Key(name, _), value] | [Node::Key(name, _), value, Node::Key(..), ..]) => {
+    let axes = get_axis(0).and_then(|first| Some([first, get_axis(2)?]));
+    let (pair, syntax, len) = match (axes, nodes) {
+        (Some([Role::Row, Role::Col]), _) => ([1, 3].map(get_value), Syntax::Explicit, 4),
+        (Some([Role::Col, Role::Row]), _) => ([3, 1].map(get_value), Syntax::Explicit, 4),
+        (_, [Node::Key(name, _), value] | [Node::Key(name, _), value, Node::Key(..), ..]) => {
             let is_word = matches!(value, Node::Word(_)) && get_axis(1) != Some(Role::Row);
             let row = get_key_index(name).filter(|_| is_word || get_value(1).is_ok())?;
+            (!matches!(previous, Some(Word(word)) if !is_row(word))).then_some(())?;
             let syntax = if get_value(0).is_ok() { Syntax::Explicit } else { Syntax::Indexed };
             ([Ok(row), get_value(1)], syntax, 2)
         }

@@ -25,6 +25,7 @@ fn create_reader<R: Read>(input: R, delimiter: u8) -> csv::Reader<R> {
 impl Table {
     /// Returns the table that `text` is the header of, if it is one.
     pub fn from_header(text: &str, Settings { fields, .. }: &Settings) -> Option<Self> {
+        (!text.trim_end().ends_with('.')).then_some(())?;
         let is_field = |heading: &str| is_named(heading, fields.board.unwrap_or("answer"));
         let counts = ['\t', ';', '|', ','].map(|symbol| (text.matches(symbol).count(), symbol));
         let default = if fields.board.is_some() && is_field(text) { '\0' } else { ' ' };
@@ -35,7 +36,8 @@ impl Table {
         let is_known = |heading| is_field(heading) || get_role(heading) != Role::Unknown;
         (!is_data && text.split(delimiter).any(is_known)).then_some(())?;
         let record = create_reader(text.as_bytes(), delimiter as u8).into_records().next()?.ok()?;
-        let headings = Vec::from_iter(record.iter().filter(|it| delimiter != ' ' || *it != ""));
+        let is_cell = |cell: &&str| delimiter != ' ' || !cell.is_empty();
+        let headings = Vec::from_iter(record.iter().filter(is_cell));
         let find_name = |name: &str| headings.iter().position(|heading| is_named(heading, name));
         let find_role = |role| headings.iter().position(|heading| get_role(heading) == role);
         let (row, puzzle) = (find_role(Role::Row), fields.puzzle.and_then(find_name));
@@ -62,29 +64,39 @@ impl Table {
         let (mut rows, mut board_name) = (Rows { syntax, ..Rows::default() }, Vec::new());
         loop {
             let LineReader(source, record_bytes) = reader.get_mut();
+            if (self.width, self.row, self.col) == (2, Some(0), Some(1)) {
+                rows.read_plain_lines(source, self.delimiter)?;
+            }
             let (line, text) = (source.line, source.peek_line()?);
-            if text.is_empty() || settings.fields.board.is_none() && self.ends_at(text) {
+            let is_plain = |byte: &u8| *byte != b' ' && *byte != b'"';
+            if text.first().is_some_and(u8::is_ascii_digit) && text.iter().all(is_plain) {
+                record.clear();
+                record.extend(text.split(|&byte| byte == self.delimiter));
+                (source.position, source.line) = (text.len() + source.position, line + 1);
+            } else if text.is_empty() || settings.fields.board.is_none() && self.ends_at(text) {
                 return finish_rows(&mut rows, settings, visit);
             } else if text.iter().all(|byte| b"-:=+|,; \t\r\n".contains(byte)) {
                 (source.position, source.line) = (text.len() + source.position, line + 1);
                 rows.is_in_paragraph &= self.board.is_some() || self.delimiter == b'|';
                 continue;
+            } else {
+                *record_bytes = 0;
+                reader.read_byte_record(&mut record).map_err(|error| match error.into_kind() {
+                    csv::ErrorKind::Io(error) => error.into(),
+                    _ => create_length_error(line),
+                })?;
+                // Between aligned columns, a run of spaces is one delimiter.
+                record =
+                    record.iter().filter(|it| self.delimiter != b' ' || !it.is_empty()).collect();
             }
-            *record_bytes = 0;
-            reader.read_byte_record(&mut record).map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => error.into(),
-                _ => create_length_error(line),
-            })?;
-            // Between aligned columns, a run of spaces is one delimiter.
-            let fields = || record.iter().filter(|cell| self.delimiter != b' ' || !cell.is_empty());
-            let (len, width) = (fields().count(), self.width);
+            let (len, width) = (record.len(), self.width);
             // pandas and R start each such line with an index that has no heading.
             let offset = usize::from(self.delimiter == b' ' && len == width + 1);
-            let get_cell = |index| fields().nth(index + offset).unwrap_or_default().trim_ascii();
+            let get_cell = |index| record.get(index + offset).unwrap_or_default().trim_ascii();
             let is_ragged = len < width || (width..len).any(|index| !get_cell(index).is_empty());
             let mut fault = is_ragged.then(|| format!("the line has {len} cells, not {width}"));
             let Some(col) = self.col else {
-                let get_text = |index| String::from_utf8_lossy(get_cell(index));
+                let get_text = |index| decode(get_cell(index));
                 let size = self.size.and_then(|index| get_text(index).parse().ok());
                 let parse = |index, settings: Settings| {
                     let draft = settings.parse_answer(&get_text(index), line);
@@ -99,9 +111,10 @@ impl Table {
             if let Some(name) = self.board.map(get_cell).filter(|name| *name != board_name) {
                 finish_rows(&mut rows, settings, visit).map(|()| board_name = name.to_vec())?;
             }
-            let mut values = self.row.into_iter().chain([col]).map(get_cell).map(parse_number);
             cells.values.clear();
-            fault = fault.or(values.try_for_each(|it| it.map(|it| cells.values.push(it))).err());
+            for cell in [self.row, Some(col)].into_iter().flatten().map(get_cell) {
+                cells.values.extend(parse_number(cell).map_err(|cause| fault = Some(cause)));
+            }
             match fault {
                 Some(cause) => rows.push_fault("", cause, line)?,
                 None => rows.push(&mut cells, line)?,
@@ -134,13 +147,11 @@ fn finish_rows(rows: &mut Rows, settings: &Settings, visit: Visit) -> Result<()>
 }
 
 /// A blank cell is an empty row.
+#[inline(always)]
 fn parse_number(cell: &[u8]) -> Result<u32, String> {
-    let is_number = !cell.is_empty() && cell.iter().all(u8::is_ascii_digit);
-    parse_digits(cell).filter(|_| is_number).map(Ok).unwrap_or_else(|| {
-        let text = String::from_utf8_lossy(cell);
-        let cell = parse_cell(&text).filter(|cell| !cell.1.contains(Marks::BOOLEAN));
-        cell.map(|cell| cell.0).ok_or_else(|| describe_bad_cell(&text))
-    })
+    let parse = || parse_cell(&decode(cell)).filter(|cell| !cell.1.contains(Marks::BOOLEAN));
+    let number = scan_number(cell).filter(|number| number.1 == cell.len()).map(|number| number.0);
+    number.or_else(|| Some(parse()?.0)).ok_or_else(|| describe_bad_cell(&decode(cell)))
 }
 
 /// Yields one line for each read, so that the CSV parser takes nothing after its record, and counts
