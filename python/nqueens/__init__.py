@@ -10,7 +10,7 @@ True
 
 from importlib.metadata import version as _get_version
 
-from ._files import Puzzle, parse_boards, read_boards, read_puzzle, write_board
+from ._files import Puzzle, parse_boards, read_boards, read_puzzle, read_puzzles, write_board
 from ._functions import (
     complete,
     count_attacking_pairs,
@@ -20,9 +20,10 @@ from ._functions import (
     selftest,
     solve,
     verify,
+    verify_files,
 )
 from ._native import Impossible
-from ._results import Adapter, Attack, Check, Conflicts, Progress, Solution
+from ._results import Adapter, Attack, Check, Conflicts, Progress, Solution, Verdict
 from ._solver import Options, Solver, list_adapters
 
 __version__ = _get_version("nqueens-gpu")
@@ -38,6 +39,7 @@ __all__ = [
     "Puzzle",
     "Solution",
     "Solver",
+    "Verdict",
     "complete",
     "count_attacking_pairs",
     "count_solutions",
@@ -46,9 +48,11 @@ __all__ = [
     "parse_boards",
     "read_boards",
     "read_puzzle",
+    "read_puzzles",
     "repair",
     "selftest",
     "solve",
     "verify",
+    "verify_files",
     "write_board",
 ]

@@ -41,10 +41,18 @@ def convert_puzzle(n_or_board: ArrayLike) -> Integers:
 
 
 def convert_blocked(blocked: ArrayLike | None, n: int) -> NDArray[np.uint32] | None:
-    """Accepts (row, col) pairs, or a Boolean mask of the whole board."""
+    """Accepts (row, col) pairs, a Boolean mask of the whole board, or the result of `np.nonzero`."""
     if blocked is None:
         return None
+    if np.ma.is_masked(blocked):
+        raise ValueError("blocked has masked values; pass np.ma.getmaskarray(blocked) or blocked.filled(...)")
     array = np.asarray(list(blocked) if isinstance(blocked, set | frozenset) else blocked)
+    if isinstance(blocked, tuple) and len(blocked) == 2 and all(isinstance(axis, np.ndarray) for axis in blocked):
+        if array.shape == (2, 2) and array[0, 1] != array[1, 0]:
+            raise ValueError(
+                "blocked could be two squares, or their rows and columns; pass the mask or a list of pairs"
+            )
+        array = array.T
     if array.dtype == np.bool_ and array.shape == (n, n):
         array = np.argwhere(array)
     if array.size == 0:

@@ -14,6 +14,7 @@ from . import _native
 from ._arrays import Integers, convert_board
 
 Notation: TypeAlias = Literal["list", "pairs", "grid", "fen"]
+FilePath: TypeAlias = str | PathLike[str]
 
 
 class Puzzle(NamedTuple):
@@ -37,39 +38,70 @@ def _get_boards(readings: list[_native._Reading]) -> list[Integers]:
 
 
 def read_boards(
-    path: str | PathLike[str], *, n: int | None = None, base: int | None = None, notation: Notation | None = None
+    path: FilePath,
+    *,
+    n: int | None = None,
+    base: int | None = None,
+    notation: Notation | None = None,
+    field: str | None = None,
 ) -> list[Integers]:
     """Reads every board of a file, in any notation that the command reads.
 
     A full board is a `uint32` array, and a partial one is signed. `n`, `base` and `notation` are
-    needed only where the file is ambiguous, and a `ValueError` then names the one to set.
+    needed only where the file is ambiguous, and a `ValueError` then names the one to set. `field`
+    is the JSON key or CSV column that holds each board.
     """
-    return _get_boards(_native.read_boards(path, n, base, notation, False))
+    return _get_boards(_native.read_boards(path, (n, base, notation, field), False))
 
 
 def parse_boards(
-    text: str | bytes, *, n: int | None = None, base: int | None = None, notation: Notation | None = None
+    text: str | bytes,
+    *,
+    n: int | None = None,
+    base: int | None = None,
+    notation: Notation | None = None,
+    field: str | None = None,
 ) -> list[Integers]:
     """As `read_boards`, for text in memory."""
-    return _get_boards(_native.parse_boards(text.encode() if isinstance(text, str) else text, n, base, notation))
+    data = text.encode() if isinstance(text, str) else text
+    return _get_boards(_native.parse_boards(data, (n, base, notation, field)))
+
+
+def _create_puzzles(readings: list[_native._Reading]) -> list[Puzzle]:
+    _emit_warnings(readings)
+    puzzles = []
+    for board, squares, diagonals, anti_diagonals, _ in readings:
+        rows = np.arange(len(board))
+        lines = [rows - difference for difference in diagonals] + [total - rows for total in anti_diagonals]
+        line_squares = [np.column_stack([rows, cols])[(cols >= 0) & (cols < len(board))] for cols in lines]
+        blocked = np.concatenate([np.array(squares, dtype=np.int64).reshape(-1, 2), *line_squares])
+        puzzles.append(Puzzle(board, blocked))
+    return puzzles
+
+
+def read_puzzles(
+    path: FilePath,
+    *,
+    n: int | None = None,
+    base: int | None = None,
+    notation: Notation | None = None,
+    field: str | None = None,
+) -> list[Puzzle]:
+    """Reads every board of a file with its own forbidden squares."""
+    return _create_puzzles(_native.read_boards(path, (n, base, notation, field), True))
 
 
 def read_puzzle(
-    path: str | PathLike[str], *, n: int | None = None, base: int | None = None, notation: Notation | None = None
+    path: FilePath, *, n: int | None = None, base: int | None = None, notation: Notation | None = None
 ) -> Puzzle:
     """Reads one board with its forbidden squares, such as an Essence file of CSPLib."""
-    readings = _native.read_boards(path, n, base, notation, True)
-    if len(readings) > 1:
-        raise ValueError(f"the file holds {len(readings)} boards; use read_boards")
-    _emit_warnings(readings)
-    board, squares, diagonals, anti_diagonals, _ = readings[0]
-    rows = np.arange(len(board))
-    lines = [rows - difference for difference in diagonals] + [total - rows for total in anti_diagonals]
-    line_squares = [np.column_stack([rows, cols])[(cols >= 0) & (cols < len(board))] for cols in lines]
-    return Puzzle(board, np.concatenate([np.array(squares, dtype=np.int64).reshape(-1, 2), *line_squares]))
+    puzzles = _create_puzzles(_native.read_boards(path, (n, base, notation, None), True))
+    if len(puzzles) > 1:
+        raise ValueError(f"the file holds {len(puzzles)} boards; use read_puzzles")
+    return puzzles[0]
 
 
-def write_board(path: str | PathLike[str], board: ArrayLike, *, format: str | None = None, base: int = 0) -> None:
+def write_board(path: FilePath, board: ArrayLike, *, format: str | None = None, base: int = 0) -> None:
     """Saves a board or its picture. A failure leaves any old file as it was.
 
     Args:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._results import Check, Conflicts, Solution
+from ._files import FilePath, Notation, Puzzle
+from ._results import Check, Conflicts, Solution, Verdict
 from ._solver import Options, Solver, Start
 
 if TYPE_CHECKING:
@@ -54,9 +55,43 @@ def complete(board: ArrayLike, *, blocked: ArrayLike | None = None, **options: U
     return _get_solver(options).complete(board, blocked=blocked)
 
 
-def verify(board: ArrayLike, **options: Unpack[Options]) -> Conflicts:
-    """Counts the conflicts of a full or partial board exactly."""
-    return _get_solver(options).verify(board)
+def verify(
+    board: ArrayLike,
+    *,
+    puzzle: ArrayLike | Puzzle | None = None,
+    blocked: ArrayLike | None = None,
+    **options: Unpack[Options],
+) -> Conflicts:
+    """Counts the conflicts of a full or partial board exactly.
+
+    A solution must also keep the queens of `puzzle`, and avoid its squares and those of `blocked`.
+    """
+    return _get_solver(options).verify(board, puzzle=puzzle, blocked=blocked)
+
+
+def verify_files(
+    paths: FilePath | Iterable[FilePath],
+    *,
+    field: str | None = None,
+    puzzles: FilePath | None = None,
+    puzzle_field: str | None = None,
+    n: int | None = None,
+    base: int | None = None,
+    notation: Notation | None = None,
+    **options: Unpack[Options],
+) -> list[Verdict]:
+    """Gives every record of one file or several a verdict, as `nqueens verify --each` does.
+
+    Args:
+        paths: The files. Among several, one that cannot be read is a malformed record.
+        field: The JSON key or CSV column that holds each board, as data or as text.
+        puzzles: A file with the puzzle that every record must solve, or with one for each record.
+        puzzle_field: The key or column that holds each record's puzzle.
+        n: The size, the `base` and the `notation`, where the files leave them open.
+    """
+    return _get_solver(options).verify_files(
+        paths, field=field, puzzles=puzzles, puzzle_field=puzzle_field, n=n, base=base, notation=notation
+    )
 
 
 def count_attacking_pairs(boards: ArrayLike, **options: Unpack[Options]) -> NDArray[np.uint64]:

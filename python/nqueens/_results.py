@@ -58,9 +58,30 @@ class Conflicts:
     attacked_queens: int
     empty_rows: int
     first_attack: Attack | None
+    violation: str | None = None
+    """How the board breaks its puzzle."""
 
     def __bool__(self) -> bool:
         return self.is_solution
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The result for one record of a file. It is true if the record is a solution."""
+
+    file: str
+    number: int
+    """The number of the record in its file, from 1."""
+    line: int | None
+    status: str
+    """`"valid"`, `"invalid"` or `"malformed"`."""
+    n: int | None
+    attacking_pairs: int | None
+    message: str | None
+    """Why the record is malformed, or how it breaks its puzzle."""
+
+    def __bool__(self) -> bool:
+        return self.status == "valid"
 
 
 class Progress(NamedTuple):

@@ -1,7 +1,8 @@
 """The solver, which holds the options of its jobs and its open device."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from os import PathLike
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import convert_blocked, convert_board, convert_integers, convert_puzzle
-from ._results import Adapter, Attack, Check, Conflicts, Progress, Solution
+from ._files import FilePath, Notation, Puzzle
+from ._results import Adapter, Attack, Check, Conflicts, Progress, Solution, Verdict
 
 Backend: TypeAlias = Literal["auto", "cpu", "gpu"]
 Start: TypeAlias = Literal["paper", "random", "explicit"]
@@ -113,11 +115,40 @@ class Solver:
         given = convert_puzzle(board)
         return _create_solution(self._get_native().complete(given, convert_blocked(blocked, len(given))))
 
-    def verify(self, board: ArrayLike) -> Conflicts:
+    def verify(
+        self, board: ArrayLike, *, puzzle: ArrayLike | Puzzle | None = None, blocked: ArrayLike | None = None
+    ) -> Conflicts:
         """See `nqueens.verify`."""
-        empty_rows, pairs, attacked_queens, attack = self._get_native().verify(convert_board(board))
+        native, array, violation = self._get_native(), convert_board(board), None
+        empty_rows, pairs, attacked_queens, attack = native.verify(array)
+        if isinstance(puzzle, Puzzle):
+            violation = native.find_violation(array, puzzle.board, convert_blocked(puzzle.blocked, len(puzzle.board)))
+            puzzle = None
+        if violation is None and (puzzle is not None or blocked is not None):
+            given = array if puzzle is None else convert_puzzle(puzzle)
+            violation = native.find_violation(array, given, convert_blocked(blocked, len(given)))
         first_attack = attack and Attack(attack[:2], attack[2])
-        return Conflicts(empty_rows == pairs == 0, pairs, attacked_queens, empty_rows, first_attack)
+        is_solution = empty_rows == pairs == 0 and violation is None
+        return Conflicts(is_solution, pairs, attacked_queens, empty_rows, first_attack, violation)
+
+    def verify_files(
+        self,
+        paths: FilePath | Iterable[FilePath],
+        *,
+        field: str | None = None,
+        puzzles: FilePath | None = None,
+        puzzle_field: str | None = None,
+        n: int | None = None,
+        base: int | None = None,
+        notation: Notation | None = None,
+    ) -> list[Verdict]:
+        """See `nqueens.verify_files`."""
+        if puzzles is not None and puzzle_field is not None:
+            raise ValueError("give puzzles or puzzle_field, and not both")
+        path_list = [paths] if isinstance(paths, str | PathLike) else list(paths)
+        reports = self._get_native().verify_files(path_list, (n, base, notation, field), puzzles, puzzle_field)
+        keys = ("file", "board", "line", "status", "n", "attacking_pairs", "message")
+        return [Verdict(*map(report.get, keys)) for report in json.loads(reports)]
 
     def count_attacking_pairs(self, boards: ArrayLike) -> NDArray[np.uint64]:
         """See `nqueens.count_attacking_pairs`."""

@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use nqueens::draw::{Picture, draw};
-use nqueens::format::{self, Format, ReadOptions, Reader};
-use nqueens::{Error, OutputFile};
+use nqueens::format::{self, Fields, Format, ReadOptions, Reader, Record};
+use nqueens::report::BoardReport;
+use nqueens::{Error, Grader, OutputFile};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -39,31 +40,34 @@ impl<T: io::Write> io::Write for Interruptible<'_, T> {
     }
 }
 
+/// The size, the base, the notation and the field that a caller gives.
+pub type Declared<'py> = (Any<'py>, Any<'py>, Option<String>, Option<String>);
+
+pub fn convert_options((n, base, notation, _): &Declared, partial: bool) -> PyResult<ReadOptions> {
+    let notation = notation.as_deref().map(str::parse).transpose().or_raise()?;
+    let (n, base) = (extract_optional("n", n)?, extract_optional("base", base)?);
+    Ok(ReadOptions { n, base, notation, partial })
+}
+
 fn read_all<'py>(
     input: impl Read + Send,
-    n: &Any<'py>,
-    base: &Any,
-    notation: Option<&str>,
+    declared: Declared<'py>,
     partial: bool,
 ) -> PyResult<Vec<Reading<'py>>> {
-    let notation = notation.map(str::parse).transpose().or_raise()?;
-    let options = ReadOptions {
-        n: extract_optional("n", n)?,
-        base: extract_optional("base", base)?,
-        notation,
-        partial,
-    };
+    let (reader, py) = (Reader::new(convert_options(&declared, partial)?), declared.0.py());
+    let fields = Fields { board: declared.3.as_deref(), puzzle: None };
     let ((job, solver), mut readings) = (Job::new(&nqueens::Solver::new()), Vec::new());
-    let collect = |reading: format::Reading| reading.check_rows().map(|()| readings.push(reading));
-    job.run(n.py(), None, || {
-        Reader::new(options).read_each(Interruptible(input, &solver), collect)
-    })?
-    .or_raise()?;
+    let collect = |record: Record| {
+        let reading = record.reading?;
+        reading.check_rows().map(|()| readings.push(reading))
+    };
+    let read = || reader.read_records(Interruptible(input, &solver), fields, collect);
+    job.run(py, None, read)?.or_raise()?;
     let convert = |format::Reading { board, forbidden, warnings, .. }| {
         let (squares, diagonals, anti_diagonals) =
             (forbidden.squares(), forbidden.diagonals(), forbidden.anti_diagonals());
         (
-            move_to_array(n.py(), board),
+            move_to_array(py, board),
             squares.to_vec(),
             diagonals.to_vec(),
             anti_diagonals.to_vec(),
@@ -73,35 +77,58 @@ fn read_all<'py>(
     Ok(readings.into_iter().map(convert).collect())
 }
 
-fn name_path(error: io::Error, path: &std::path::Path) -> io::Error {
+fn name_path(error: io::Error, path: &Path) -> io::Error {
     io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
-#[pyfunction]
-pub fn read_boards<'py>(
-    path: PathBuf,
-    n: &Any<'py>,
-    base: &Any,
-    notation: Option<&str>,
-    partial: bool,
-) -> PyResult<Vec<Reading<'py>>> {
-    read_all(
-        File::open(&path).map_err(|error| name_path(error, &path))?,
-        n,
-        base,
-        notation,
-        partial,
-    )
+fn open_file(path: &Path) -> io::Result<File> {
+    File::open(path).map_err(|error| name_path(error, path))
 }
 
 #[pyfunction]
-pub fn parse_boards<'py>(
-    text: &[u8],
-    n: &Any<'py>,
-    base: &Any,
-    notation: Option<&str>,
-) -> PyResult<Vec<Reading<'py>>> {
-    read_all(text, n, base, notation, false)
+pub fn read_boards(path: PathBuf, declared: Declared, partial: bool) -> PyResult<Vec<Reading>> {
+    read_all(open_file(&path)?, declared, partial)
+}
+
+#[pyfunction]
+pub fn parse_boards<'py>(text: &[u8], declared: Declared<'py>) -> PyResult<Vec<Reading<'py>>> {
+    read_all(text, declared, false)
+}
+
+/// A report for each record of each file. A file that cannot be read ends with a malformed one.
+pub fn grade_files(
+    solver: &nqueens::Solver,
+    paths: &[PathBuf],
+    options: ReadOptions,
+    fields: Fields,
+    puzzle_path: Option<&Path>,
+) -> nqueens::Result<Vec<BoardReport>> {
+    let (mut puzzles, mut reports) = (Vec::new(), Vec::new());
+    if let Some(path) = puzzle_path {
+        let reader = Reader::new(ReadOptions { partial: true, notation: None, ..options });
+        reader.read_each(open_file(path)?, |puzzle| puzzles.push_mut(puzzle).check_rows())?;
+    }
+    for path in paths {
+        let (mut grader, start) = (Grader::new(solver, &puzzles), reports.len());
+        let result = open_file(path).map_err(Error::from).and_then(|file| {
+            Reader::new(options).read_records(Interruptible(file, solver), fields, |record| {
+                grader.grade(record).map(|grade| reports.push(BoardReport::from_grade(&grade)))
+            })
+        });
+        solver.check_interrupt()?;
+        match result.and_then(|()| grader.check_record_count()) {
+            Err(error @ (Error::Unreadable { .. } | Error::Io(_))) if paths.len() > 1 => {
+                let error = Error::Unreadable { line: None, cause: error.to_string() };
+                let record = Record::malformed((reports.len() - start + 1) as u64, error);
+                reports.push(BoardReport::from_grade(&grader.grade(record)?));
+            }
+            result => result?,
+        }
+        for report in &mut reports[start..] {
+            report.file = Some(path.display().to_string());
+        }
+    }
+    Ok(reports)
 }
 
 #[pyfunction]

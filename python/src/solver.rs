@@ -1,12 +1,14 @@
 //! The solver and its jobs.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use nqueens::format::Fields;
 use nqueens::report::Report;
-use nqueens::{Backend, Board, CountOptions, Start};
+use nqueens::{Backend, Board, CountOptions, PuzzleViolation, Start};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -15,6 +17,7 @@ use crate::arrays::{
     MIN_DETACHED_LEN, convert_blocked, convert_board, move_to_array, with_integers,
 };
 use crate::error::{OrRaise, extract, extract_optional};
+use crate::files::{Declared, convert_options, grade_files};
 use crate::job::Job;
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -172,6 +175,34 @@ impl Solver {
             conflicts.attacked_queens,
             first_attack,
         ))
+    }
+
+    /// How `board` breaks the puzzle, if it does.
+    fn find_violation(
+        &self,
+        board: &Any,
+        puzzle: &Any,
+        blocked: Blocked,
+    ) -> PyResult<Option<String>> {
+        let (placement, given) = (convert_board(board)?.into(), convert_board(puzzle)?);
+        let violation = PuzzleViolation::find(&placement, &given, &convert_blocked(blocked));
+        Ok(violation.map(|violation| violation.describe(0)))
+    }
+
+    /// The report of each record, as JSON.
+    fn verify_files(
+        &self,
+        paths: Vec<PathBuf>,
+        declared: Declared,
+        puzzles: Option<PathBuf>,
+        puzzle_field: Option<&str>,
+    ) -> PyResult<String> {
+        let options = convert_options(&declared, false)?;
+        let fields = Fields { board: declared.3.as_deref(), puzzle: puzzle_field };
+        let reports = self.run(declared.0.py(), |solver| {
+            grade_files(solver, &paths, options, fields, puzzles.as_deref())
+        })?;
+        Ok(serde_json::to_string(&reports).map_err(std::io::Error::from)?)
     }
 
     fn count_attacking_pairs<'py>(&self, boards: &Any<'py>, n: u32) -> PyResult<Any<'py>> {
