@@ -197,20 +197,6 @@ impl Reader {
         Self { is_line_by_line, ..self }
     }
 
-    /// Passes each record to `visit` in order, malformed ones too. There is at least one.
-    /// [`Grader`](crate::Grader) has an example.
-    ///
-    /// # Errors
-    /// [`Error::Unreadable`] if the file has no record or exceeds a limit, and any error of `visit`.
-    pub fn read_records(
-        &self,
-        mut input: impl Read,
-        fields: Fields,
-        mut visit: impl FnMut(Record) -> Result<()>,
-    ) -> Result<()> {
-        read::read_records(*self, &mut input, fields, &mut visit)
-    }
-
     /// Passes each board to `visit`, in order. There is at least one.
     ///
     /// # Errors

@@ -130,6 +130,14 @@ impl Scope {
     }
 }
 
+/// Takes the pairs of a draft that is alone and a stray, if they are at most `max_len` numbers.
+pub fn take_stray_pairs(drafts: &mut [Draft], max_len: usize) -> Option<(Vec<u32>, Syntax)> {
+    let [Draft { body: Ok(Body::Pairs(pairs, syntax)), is_stray: true, .. }] = drafts else {
+        return None;
+    };
+    (1..=max_len).contains(&pairs.len()).then(|| (take(pairs), *syntax))
+}
+
 pub struct Draft {
     pub line: Option<u64>,
     /// An error makes the record malformed.

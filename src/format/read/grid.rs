@@ -157,7 +157,7 @@ pub fn parse_grid(texts: &[(u64, String)], settings: &Settings) -> Result<Option
 /// Consecutive lines that each have the form of a row.
 #[derive(Default)]
 pub struct Grid {
-    rows: Vec<GridRow>,
+    pub rows: Vec<GridRow>,
     symbol_count: usize,
 }
 

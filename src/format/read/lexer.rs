@@ -101,7 +101,10 @@ pub fn describe_bad_cell(word: &str) -> String {
 
 /// The cause, if `text` differs from the row `sample` in one token, other than by its numbers.
 pub fn describe_corrupted_row(text: &str, sample: &str) -> Option<String> {
-    let (words, others) = (split_words(text), split_words(sample));
+    let separators = [' ', '\t', ',', ';', '|', '(', ')', '[', ']', '{', '}', ':', '=', '"'];
+    let texts = (text.len().abs_diff(sample.len()) < 32).then_some([text, sample])?;
+    let words = texts.map(|text| text.split(separators).filter(|word| !word.is_empty()));
+    let [words, others] = words.map(Vec::from_iter);
     let remove_digits = |word: &str| word.replace(char::is_numeric, "");
     let is_alike = |pair: &(&&str, &&str)| remove_digits(pair.0) == remove_digits(pair.1);
     let head = words.iter().zip(&others).take_while(is_alike).count();
@@ -109,15 +112,10 @@ pub fn describe_corrupted_row(text: &str, sample: &str) -> Option<String> {
     let (len, max_len) = (words.len(), words.len().max(others.len()));
     let is_near = len.abs_diff(others.len()) < 2 && head + tail + 1 >= max_len;
     let has_key = [':', '='].iter().any(|&sign| text.contains(sign) && !sample.contains(sign));
-    let is_title = text.starts_with("``") || text.split(' ').any(is_label);
+    let is_title = is_near && (text.starts_with("``") || text.split(' ').any(is_label));
     let is_row = is_near && !has_key && (!is_title || sample.contains(char::is_alphabetic));
     let cause = words.get(head).filter(|word| len == max_len && parse_cell(word).is_none());
     is_row.then(|| cause.map_or("the row is unlike the others".into(), |it| describe_bad_cell(it)))
-}
-
-fn split_words(text: &str) -> Vec<&str> {
-    let words = text.split(|symbol| " \t,;|()[]{}:=\"".contains(symbol));
-    words.filter(|word| !word.is_empty()).take(32).collect()
 }
 
 /// Whether `word` could belong to a sentence.

@@ -185,7 +185,10 @@ impl Line {
                 let text: String = serde_json::from_str(text).unwrap_or_else(unquote);
                 // A numeral with a leading zero has a digit for each row or square.
                 let is_number = text.parse().is_ok_and(|number: u32| number.to_string() == text);
+                let is_field = self.separator_count > 0 || rest.first() > Some(&b'\r');
                 match parse_cell(&text).filter(|_| is_number || text.is_empty()) {
+                    // Beside other fields, `""` is a blank cell. Alone it is pandas' empty row.
+                    Some((EMPTY, _)) if is_field && self.outer.is_empty() => Ok(()),
                     Some((value, marks)) => self.push_cell(value, marks),
                     None => self.push_node(Node::Text(text)),
                 }

@@ -7,12 +7,7 @@
 //! | A parser for each notation, which gives a `draft` | `runs`, `brackets`, `object`, `rows`, `table`, `grid`, `fen`, `npy` |
 //! | Shape, size and base | `resolve` |
 //!
-//! Four rules hold throughout:
-//!
-//! 1. What a key, a heading or an option declares beats what the values look like.
-//! 2. Form makes a record, and values never do: a run of three numbers, pairs or squares is one.
-//! 3. Every record gets a verdict. One that does not parse is malformed, and the rest go on.
-//! 4. Where two readings are plausible, the record is malformed, and the cause names the option.
+//! `docs/formats.md` has the four rules that hold throughout.
 
 /// Returns an error with a formatted cause.
 macro_rules! refuse {
@@ -114,50 +109,54 @@ impl Settings<'_> {
     }
 }
 
-/// Passes each record of `input` to `visit`, in order.
-pub fn read_records(
-    reader: Reader,
-    input: &mut dyn Read,
-    fields: Fields,
-    visit: &mut dyn FnMut(Record) -> Result<()>,
-) -> Result<()> {
-    check_range("the base", reader.options.base.max(reader.default_base).unwrap_or(0), 0..=1)?;
-    crate::model::check_board_size(reader.options.n.unwrap_or(1).into())?;
-    let settings = Settings { reader, fields, ..Settings::default() };
-    let puzzle_options = settings.for_puzzle().reader.options;
-    // Objects with a named field are independent, so none takes its base from another.
-    let has_shared_base = fields.board.is_none() && fields.puzzle.is_none();
-    let (mut previous_base, mut number) = (reader.default_base, 0);
-    let mut resolve_draft = |mut draft: Draft| {
-        let line = draft.line;
-        let puzzle = fields.puzzle.map(|name| match draft.puzzle.take() {
-            Some(puzzle) => resolve::resolve(*puzzle, &puzzle_options, None),
-            None => Err(unreadable(line, format!("there is no puzzle in {}", quote(name)))),
-        });
-        let mut reading = resolve::resolve(draft, &reader.options, previous_base);
-        if let Some(reading) = reading.as_mut().ok().filter(|it| has_shared_base && it.has_base())
-            && previous_base.replace(reading.base) == Some(1 - reading.base)
-            && number > 0
-        {
-            reading.warnings.push("some boards count from 0, and others from 1".to_owned());
+impl Reader {
+    /// Passes each record to `visit` in order, malformed ones too. There is at least one.
+    ///
+    /// # Errors
+    /// [`Error::Unreadable`] if the file has no record or exceeds a limit, and any error of `visit`.
+    pub fn read_records(
+        &self,
+        mut input: impl Read,
+        fields: Fields,
+        mut visit: impl FnMut(Record) -> Result<()>,
+    ) -> Result<()> {
+        let Self { options, default_base, .. } = self;
+        check_range("the base", options.base.max(*default_base).unwrap_or(0), 0..=1)?;
+        crate::model::check_board_size(options.n.unwrap_or(1).into())?;
+        let settings = Settings { reader: *self, fields, ..Settings::default() };
+        // Objects with a named field are independent, so none takes its base from another.
+        let is_plain = fields.board.is_none() && fields.puzzle.is_none();
+        let (mut previous_base, mut number) = (*default_base, 0);
+        let mut resolve_draft = |mut draft: Draft| {
+            let (line, puzzle_options) = (draft.line, || settings.for_puzzle().reader.options);
+            let puzzle = fields.puzzle.map(|name| match draft.puzzle.take() {
+                Some(puzzle) => resolve::resolve(*puzzle, &puzzle_options(), None),
+                None => Err(unreadable(line, format!("there is no puzzle in {}", quote(name)))),
+            });
+            let mut reading = resolve::resolve(draft, options, previous_base);
+            if let Some(reading) = reading.as_mut().ok().filter(|it| is_plain && it.has_base())
+                && (previous_base.replace(reading.base) == Some(1 - reading.base) && number > 0)
+            {
+                reading.warnings.push("some boards count from 0, and others from 1".to_owned());
+            }
+            number += 1;
+            visit(Record { number, line, reading, puzzle: puzzle.map(Box::new) })
+        };
+        let mut split_draft = |draft| resolve::split_draft(draft, options, &mut resolve_draft);
+        let magic = npy::read_prefix(&mut input, NPY_MAGIC.len() as u64)?;
+        if magic == NPY_MAGIC && is_plain {
+            npy::read_arrays(&mut magic.chain(input), &mut split_draft)?;
+        } else {
+            let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+            let mut text = decoder.utf8_passthru(true).strip_bom(true).build(magic.chain(input));
+            records::split_records(&mut Source::new(&mut text), settings, &mut split_draft)?;
         }
-        number += 1;
-        visit(Record { number, line, reading, puzzle: puzzle.map(Box::new) })
-    };
-    let mut split_draft = |draft| resolve::split_draft(draft, &reader.options, &mut resolve_draft);
-
-    let magic = npy::read_prefix(input, NPY_MAGIC.len() as u64)?;
-    let mut input = magic.chain(input);
-    if magic == NPY_MAGIC && has_shared_base {
-        npy::read_arrays(&mut input, &mut split_draft)?;
-    } else {
-        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        let mut text = decoder.utf8_passthru(true).strip_bom(true).build(input);
-        records::split_records(&mut Source::new(&mut text), settings, &mut split_draft)?;
+        match (number, fields.board) {
+            (0, Some(name)) => refuse!("the file has no key or column {}", quote(name)),
+            (0, None) => refuse!("the file holds no board"),
+            _ => Ok(()),
+        }
     }
-    let field = fields.board.map(|name| format!("the file has no key or column {}", quote(name)));
-    let cause = field.unwrap_or("the file holds no board".into());
-    if number > 0 { Ok(()) } else { Err(unreadable(None, cause)) }
 }
 
 /// Escapes and truncates text from a file for a message.

@@ -109,13 +109,14 @@ impl Object {
     }
 
     /// Takes the assignments of `next`, unless a repeated name starts another record.
-    pub fn try_merge(&mut self, next: &mut Option<Self>) -> bool {
-        let is_new = |new: &mut Self| self.entries.iter().all(|it| it.name != new.entries[0].name);
-        let is_new = |new: &mut Self| self.entries.len() < MAX_ASSIGNMENTS && is_new(new);
-        let Some(next) = next.take_if(is_new) else { return false };
-        self.conventional_base = self.conventional_base.min(next.conventional_base);
-        self.entries.extend(next.entries);
-        true
+    pub fn try_merge(&mut self, next: &mut Self) -> bool {
+        let is_full = self.entries.len() >= MAX_ASSIGNMENTS;
+        let is_new = !is_full && self.entries.iter().all(|it| it.name != next.entries[0].name);
+        if is_new {
+            self.conventional_base = self.conventional_base.min(next.conventional_base);
+            self.entries.append(&mut next.entries);
+        }
+        is_new
     }
 
     fn take_entry(&mut self, is_match: impl Fn(&Entry) -> bool) -> Option<Entry> {

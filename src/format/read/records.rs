@@ -5,6 +5,7 @@ use super::{grid::Grid, grid::GridRow, object::Object, table::Table, *};
 
 /// The limit of the strays that are kept in case the text has no record.
 const MAX_STRAYS: usize = 10_000;
+const DELIMITERS: [char; 3] = [',', ';', '\t'];
 
 /// The record that the next line may continue.
 #[derive(Default)]
@@ -41,8 +42,7 @@ pub fn split_records(source: &mut Source, settings: Settings, visit: Visit) -> R
     let (mut splitter, mut line) = (Splitter { settings, ..Splitter::default() }, Line::default());
     while line.read(source, !settings.is_answer)? {
         let text = decode(&source.buffer[line.span.clone()]);
-        let is_text = !line.nodes.is_empty();
-        if let Some(table) = is_text.then(|| Table::from_header(&text, &settings)).flatten() {
+        if let Some(table) = line.nodes.first().and_then(|_| Table::from_header(&text, &settings)) {
             splitter.end_record()?;
             table.read(source, &settings, &mut |draft| {
                 splitter.emit(draft);
@@ -79,28 +79,28 @@ impl Splitter<'_> {
     fn add_line(&mut self, line: &mut Line, text: &str) -> Result<()> {
         let (size, len, number) = (self.get_size(), line.cells.values.len(), line.number);
         let is_blank = line.nodes.is_empty() && len == 0;
-        let is_in_grid = matches!(self.open, Open::Grid(..));
-        let is_list = self.scope.base.is_some() || matches!(self.open, Open::Wrapped(..));
-        let may_be_row =
-            !(is_list && len > 0) && grid::may_be_row(line, is_in_grid, &self.settings);
+        let in_grid = matches!(self.open, Open::Grid(..));
+        let is_free = self.scope.base.is_none() && !matches!(self.open, Open::Wrapped(..));
+        let may_be_row = (is_free || len == 0) && grid::may_be_row(line, in_grid, &self.settings);
         let row = may_be_row.then(|| GridRow::parse(text, number, &self.settings)).flatten();
-        let is_rule = row.as_ref().is_some_and(|row| row.is_rule) && len == 0;
+        let is_break = is_blank || len == 0 && row.as_ref().is_some_and(|row| row.is_rule);
         match (&mut self.open, row) {
-            (Open::Rows(rows), _) if rows.is_ragged(len) && size != Some(rows.len() as u32) => {
+            (Open::Rows(rows), _) if rows.is_ragged(len, size) => {
                 rows.push_fault(text, "the row is unlike the others".into(), number)?
             }
-            (Open::Rows(_) | Open::Assignments(_), _) if is_rule => self.add_break()?,
+            _ if is_blank && line.comment.is_some() => {}
+            (Open::Assignments(_), _) if is_break => {}
+            (Open::Rows(rows), _) if is_break && !rows.is_complete(size) => rows.is_open = false,
+            (Open::Rows(_), _) | (_, None) if is_break => self.end_record()?,
             (_, Some(row)) => {
                 let found = self.parse_line(line)?;
-                if !is_in_grid {
+                if !in_grid {
                     self.start_record(Open::Grid(Grid::default(), Vec::new()))?;
                 }
                 if let Open::Grid(grid, drafts) = &mut self.open {
                     grid.push(row).map(|()| drafts.extend(found))?;
                 }
             }
-            _ if is_blank && line.comment.is_some() => {}
-            _ if is_blank => self.add_break()?,
             _ if self.settings.fields.board.is_some() => self.add_fields(line)?,
             _ if line.nodes.is_empty() => self.add_numbers(line, text)?,
             _ => self.add_text(line, text)?,
@@ -122,8 +122,7 @@ impl Splitter<'_> {
         let mut drafts = self.parse_line(line)?;
         drafts.retain(|draft| !draft.is_stray);
         if drafts.is_empty() && self.record_count > 0 || !drafts.is_empty() && !is_object {
-            let cause = "the line is neither an object nor below a header that has the `field`";
-            drafts = vec![Draft::new(line.number, Err(cause.into()))];
+            drafts = vec![Draft::malformed(line.number, "the line has no `field` of that name")];
         }
         drafts.into_iter().for_each(|draft| self.emit(draft));
         Ok(())
@@ -137,13 +136,10 @@ impl Splitter<'_> {
                 list.append(cells)?;
                 return if list.values.len() == size { self.end_record() } else { Ok(()) };
             }
-            Open::Grid(_, drafts) if self.record_count == 0 && text.contains([',', ';', '\t']) => {
-                if let [Draft { body: Ok(Body::List(header, _)), line, .. }] = &drafts[..]
-                    && header.values.len() == len
-                    && is_index(&header.values)
-                {
-                    let cause = "this could be a header of column numbers; set `notation` list";
-                    drafts[0] = Draft::new(*line, Err(format!("{cause}, or remove it")));
+            Open::Grid(grid, drafts) if self.record_count == 0 && text.contains(DELIMITERS) => {
+                let cause = "this could be a header of column numbers; set `notation` list";
+                if drafts.len() == 1 && grid.rows.is_empty() && len > 2 {
+                    drafts[0].body = Err(unreadable(drafts[0].line, cause));
                 }
             }
             _ => {}
@@ -174,20 +170,14 @@ impl Splitter<'_> {
 
     /// Adds a line with one number, or with a pair or two.
     fn add_row(&mut self, syntax: Syntax, cells: &mut Cells, line: u64, text: &str) -> Result<()> {
-        if let Open::Rows(rows) = &mut self.open
-            && rows.syntax == syntax
-        {
-            return rows.push_text(text, cells, line);
-        }
         let numerals = (syntax == Syntax::Column).then(Vec::new);
         let mut rows = Rows { syntax, sample: text.into(), numerals, ..Rows::default() };
-        if let Open::Text(previous, line) = &self.open
-            && let Some(cause) = describe_corrupted_row(previous, text)
-        {
-            rows.push_fault(previous, cause, *line)?;
+        match &mut self.open {
+            Open::Rows(rows) if rows.syntax == syntax => return rows.push_text(text, cells, line),
+            Open::Text(previous, line) => _ = rows.push_if_corrupted(previous, *line)?,
+            _ => {}
         }
-        self.start_record(Open::Rows(rows))?;
-        self.add_row(syntax, cells, line, text)
+        rows.push_text(text, cells, line).and_then(|()| self.start_record(Open::Rows(rows)))
     }
 
     fn add_text(&mut self, line: &mut Line, text: &str) -> Result<()> {
@@ -198,22 +188,17 @@ impl Splitter<'_> {
         // `[]` alone is a solver's lack of a result.
         drafts.iter_mut().for_each(|draft| draft.is_stray &= text.trim() != "[]");
         let is_text = drafts.iter().all(|draft| draft.is_stray);
-        let pairs = match &mut drafts[..] {
-            [Draft { body: Ok(Body::Pairs(pairs, syntax)), .. }] => Some((pairs, *syntax)),
-            _ => None,
-        };
-        let pairs = pairs.filter(|pairs| is_text && !pairs.0.is_empty());
-        if let Open::Rows(rows @ Rows { is_in_paragraph: true, .. }) = &mut self.open
+        let pairs = take_stray_pairs(&mut drafts, 4);
+        if let Open::Rows(rows @ Rows { is_open: true, .. }) = &mut self.open
             && (is_text || rows.syntax != Syntax::Column)
             && pairs.as_ref().is_none_or(|pairs| pairs.1 != rows.syntax)
-            && let Some(cause) = describe_corrupted_row(text, &rows.sample)
+            && rows.push_if_corrupted(text, number)?
         {
-            return rows.push_fault(text, cause, number);
+            return Ok(());
         } else if let Some((pairs, syntax)) = pairs {
-            return self.add_row(syntax, &mut Cells::new(take(pairs)), number, text);
-        }
-        if let Open::Assignments(open) = &mut self.open
-            && open.try_merge(&mut object)
+            return self.add_row(syntax, &mut Cells::new(pairs), number, text);
+        } else if let (Open::Assignments(open), Some(next)) = (&mut self.open, &mut object)
+            && open.try_merge(next)
         {
             return Ok(());
         }
@@ -232,16 +217,6 @@ impl Splitter<'_> {
             self.end_record().map(|()| self.scope.base = Some(base as u32))?;
         } else if self.settings.find_nested_drafts(text, line)?.iter().any(|it| !it.is_stray) {
             self.scope.warning = Some(format!("line {line} is a comment, and was not read"));
-        }
-        Ok(())
-    }
-
-    /// An empty line or a rule.
-    fn add_break(&mut self) -> Result<()> {
-        match (self.get_size(), &mut self.open) {
-            (size, Open::Rows(rows)) if !rows.is_complete(size) => rows.is_in_paragraph = false,
-            (_, Open::Assignments(_)) => {}
-            _ => self.end_record()?,
         }
         Ok(())
     }

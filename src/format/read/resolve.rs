@@ -121,28 +121,33 @@ impl Known<'_> {
         } else if marks.contains(Marks::INNER_GAP) || marks.contains(Marks::GAP) && may_hide_row {
             refuse!("a blank cell or line is no row; write _ for an empty row");
         }
-        let (mut warnings, has_zero) = (Vec::new(), values.contains(&0));
+        let mut warnings = Vec::new();
         let (size, rest) = values.split_first().map_or((0, &[][..]), |parts| (*parts.0, parts.1));
         let may_be_size = size as usize == rest.len() && !rest.is_empty() && !is_stated;
         if may_be_size && (is_column || syntax == Syntax::Bare && get_extent(rest) <= rest.len()) {
             if self.n == Some(size) {
                 values.remove(0);
-            } else if self.n.is_none() && (is_column || rest.contains(&size) || !has_zero) {
+            } else if self.n.is_none() && (is_column || rest.contains(&size) || !rest.contains(&0))
+            {
                 warnings.push(format!("the first number is a column; if it is N, set `n` {size}"));
             }
         }
         let Ok(n) = u32::try_from(values.len()) else { refuse!("a board has too many rows") };
-        let count = |expected| values.iter().map(|&col| u32::from(col == expected)).sum::<u32>();
-        let (zero_count, empty_count, extent) = (count(0), count(EMPTY), get_extent(&values));
+        let (mut zero_count, mut empty_count, mut end) = (0, 0, 1);
+        for &col in &values {
+            zero_count += u32::from(col == 0);
+            empty_count += u32::from(col == EMPTY);
+            end = col.wrapping_add(1).max(end);
+        }
+        let (max, has_zero) = (end - 1, zero_count > 0);
         let is_declared = is_stated || is_column || syntax >= Syntax::Declared || self.n == Some(n);
         if !is_declared && self.options.notation.is_none() && empty_count == 0 {
-            check_list_shape(&values, extent)?;
+            check_list_shape(&values, max as usize + usize::from(has_zero))?;
         }
         self.check_size(n)?;
         if self.options.partial && zero_count > 1 && self.base.is_none() {
             refuse!("{zero_count} rows have 0; set `base` 1 if they are empty, or else `base` 0");
         }
-        let max = extent.saturating_sub(has_zero.into()) as u32;
         let shown_base = has_zero.then_some(0).or((max >= n).then_some(1));
         let base = self.base.or(shown_base).or(self.fallback_base);
         // The `txt` format has one column a line and `_`, and does not state a base of 0.

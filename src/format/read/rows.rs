@@ -16,7 +16,7 @@ pub struct Rows {
     pub cells: Cells,
     /// The first row and line of each paragraph.
     pub paragraphs: Vec<(usize, u64)>,
-    pub is_in_paragraph: bool,
+    pub is_open: bool,
     /// A fault is in the last paragraph.
     pub fault: Option<Error>,
     /// The line and text of each row, while each could be a board or a grid's row in itself.
@@ -33,7 +33,7 @@ impl Rows {
     }
 
     pub fn push(&mut self, cells: &mut Cells, line: u64) -> Result<()> {
-        if !std::mem::replace(&mut self.is_in_paragraph, true) {
+        if !std::mem::replace(&mut self.is_open, true) {
             let start = self.len();
             memory::push(&mut self.paragraphs, (start, line))?;
         }
@@ -44,7 +44,7 @@ impl Rows {
     pub fn read_plain_lines(&mut self, source: &mut Source, delimiter: u8) -> Result<()> {
         let (has_pairs, (text, limit)) = (self.get_width() == 2, source.peek()?);
         let (mut rest, mut line_count) = (&text[..limit], 0);
-        while let Some((first, len)) = scan_number(rest).filter(|_| self.is_in_paragraph) {
+        while let Some((first, len)) = scan_number(rest).filter(|_| self.is_open) {
             let second = rest[len..].strip_prefix(&[delimiter]).and_then(scan_number);
             let end = &rest[len + second.map_or(0, |second| second.1 + 1)..];
             let end = if second.is_some() == has_pairs { end } else { break };
@@ -64,6 +64,12 @@ impl Rows {
         self.push_text(text, &mut Cells::new(vec![EMPTY; self.get_width()]), line)
     }
 
+    /// Adds a line of text if it is like the rows but for one token.
+    pub fn push_if_corrupted(&mut self, text: &str, line: u64) -> Result<bool> {
+        let cause = describe_corrupted_row(text, &self.sample);
+        cause.map_or(Ok(false), |cause| self.push_fault(text, cause, line).map(|()| true))
+    }
+
     /// Adds a row with its text. Once a row is clearly a column, none is a board in itself.
     pub fn push_text(&mut self, text: &str, cells: &mut Cells, line: u64) -> Result<()> {
         let (row_count, text) = (self.len() + 1, text.trim().trim_matches(['"', ',', ';']));
@@ -74,10 +80,11 @@ impl Rows {
     }
 
     /// Whether a line of `len` numbers is a row with one too few or too many.
-    pub fn is_ragged(&self, len: usize) -> bool {
+    pub fn is_ragged(&self, len: usize, size: Option<u32>) -> bool {
         let start = self.paragraphs.last().map_or(0, |paragraph| paragraph.0);
-        let is_open = self.is_in_paragraph && self.len() + self.get_width() > start + 2;
-        is_open && self.syntax <= Syntax::Column && len > 0 && len.abs_diff(self.get_width()) == 1
+        let is_begun = self.is_open && self.len() + self.get_width() > start + 2;
+        let is_bare = self.syntax <= Syntax::Column && size != Some(self.len() as u32);
+        is_begun && is_bare && len > 0 && len.abs_diff(self.get_width()) == 1
     }
 
     /// Whether an empty line ends the rows, whatever follows.

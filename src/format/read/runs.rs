@@ -37,7 +37,8 @@ pub fn find_records(nodes: Vec<Node>, line: u64, is_array: bool, settings: &Sett
             end += step;
         }
         let mut fault = find_bad_word(&atoms[start - 2..end + 2], is_array);
-        let is_blocked = atoms[start - 2..start].iter().any(|atom| has_role(atom, Role::Blocked));
+        let is_name = |it: &Atom| matches!(it, Word(it) | Key(it) if get_role(it) == Role::Blocked);
+        let is_blocked = atoms[start - 2..start].iter().any(is_name);
         let (mut cells, mut syntax, mut count, mut part_count) = (Cells::default(), None, 0, 0);
         for atom in &mut atoms[std::mem::replace(&mut start, end)..end] {
             match atom {
@@ -62,10 +63,6 @@ pub fn find_records(nodes: Vec<Node>, line: u64, is_array: bool, settings: &Sett
         drafts.push(Draft::new(line, fault.map_or(body, Err)).stray_if(is_stray && !is_blocked));
     }
     Ok(drafts)
-}
-
-fn has_role(atom: &Atom, role: Role) -> bool {
-    matches!(atom, Word(name) | Key(name) if get_role(name) == role)
 }
 
 /// The distance from `atoms[1]` to the next part of its run, or 0 if it is the last.
@@ -107,7 +104,7 @@ fn find_bad_word(atoms: &[Atom], is_array: bool) -> Option<String> {
             Key(_) => !is_first,
             neighbor => matches!(neighbor, Word(_) | Numbers(_)),
         };
-        let is_bullet = |symbol: char| "-+*#>`.$".contains(symbol) || symbol > '\u{2000}';
+        let is_bullet = |it: char| "-+*#>`.$".contains(it) || it > '¿' && !it.is_alphanumeric();
         // As in `queen(1,2)`.
         let is_functor = matches!(atoms[index + 1], Pairs(_, Syntax::Explicit));
         let is_harmless = match word.chars().all(is_bullet) {
@@ -148,21 +145,14 @@ fn take_atom(nodes: &mut IntoIter<Node>, line: u64, settings: &Settings) -> Resu
         _ => return Ok(Key("".into())),
     };
     // A bracket or string that holds one pair can be part of a run.
-    Ok(match &mut drafts[..] {
-        [Draft { body: Ok(Body::Pairs(pair, syntax)), is_stray: true, .. }] if pair.len() == 2 => {
-            Pairs(Ok(take(pair)), *syntax)
-        }
-        _ => Records(drafts),
-    })
+    Ok(take_stray_pairs(&mut drafts, 2).map_or(Records(drafts), |it| Pairs(Ok(it.0), it.1)))
 }
 
 /// The one corrupted or additional word of a pair, as in `(2, x)`, but not of `(12 steps)`.
 fn find_bad_pair(nodes: &[Node], bracket: u8) -> Option<&str> {
-    let ([Node::Word(word), Node::Cells(_)] | [Node::Cells(_), Node::Word(word), ..]) = nodes
-    else {
-        return None;
-    };
-    let count = brackets::count_values(nodes);
+    let ([Node::Word(word), _] | [_, Node::Word(word), ..]) = nodes else { return None };
+    let is_flat = nodes.iter().all(|node| matches!(node, Node::Word(_) | Node::Cells(_)));
+    let count = if is_flat && nodes.len() < 4 { brackets::count_values(nodes) } else { 0 };
     (count == 1 && !is_prose(word) || count == 2 && bracket != b'[').then_some(word)
 }
 
@@ -182,9 +172,8 @@ fn convert_word(word: CompactString) -> Atom {
 /// Takes the few nodes of one pair, as in "row 1, column 2" or `q1 = 2`.
 fn take_pair(rest: &mut IntoIter<Node>, previous: Option<&Atom>) -> Option<Atom> {
     let nodes = rest.as_slice();
-    let is_axis = |name: &str| name.len() > 2 && name.starts_with(['r', 'R', 'c', 'C', 'p', 'P']);
     let get_axis = |index: usize| match nodes.get(index)? {
-        Node::Word(name) | Node::Key(name, _) if is_axis(name) => Some(get_role(name)),
+        Node::Word(name) | Node::Key(name, _) if name.len() > 2 => Some(get_role(name)),
         _ => None,
     };
     let parse = |word: &str| word.parse().map_err(|_| describe_bad_cell(word));

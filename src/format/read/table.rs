@@ -77,7 +77,7 @@ impl Table {
                 return finish_rows(&mut rows, settings, visit);
             } else if text.iter().all(|byte| b"-:=+|,; \t\r\n".contains(byte)) {
                 (source.position, source.line) = (text.len() + source.position, line + 1);
-                rows.is_in_paragraph &= self.board.is_some() || self.delimiter == b'|';
+                rows.is_open &= self.board.is_some() || self.delimiter == b'|';
                 continue;
             } else {
                 *record_bytes = 0;
