@@ -185,10 +185,10 @@ impl Verification<'_> {
                     first = Some(record);
                     return Ok(());
                 }
-                first.take().into_iter().chain([record]).try_for_each(|record| {
-                    let grade = grader.grade(record)?;
-                    Ok(self.add_grade(file, &grade, &mut descriptions)?)
-                })
+                if let Some(first) = first.take() {
+                    self.add_grade(file, &grader.grade(first)?, &mut descriptions)?;
+                }
+                Ok(self.add_grade(file, &grader.grade(record)?, &mut descriptions)?)
             },
         );
         if let Some(record) = first {

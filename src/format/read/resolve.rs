@@ -99,8 +99,8 @@ impl Known<'_> {
     }
 
     fn check_size(&self, len: u32) -> Result<()> {
-        let mut sizes = self.scope.size.into_iter().chain(self.options.n);
-        let Some(n) = sizes.find(|&n| n != len) else { return Ok(()) };
+        let size = self.scope.size.filter(|&n| n != len).or(self.options.n);
+        let Some(n) = size.filter(|&n| n != len) else { return Ok(()) };
         let advice = if len < n { "; to leave rows empty, write _ for each" } else { "" };
         refuse!("the board has {len} rows, but the size given is {n}{advice}")
     }

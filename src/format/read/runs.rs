@@ -24,6 +24,7 @@ use Atom::{Key, Numbers, Pairs, Records, Word};
 pub fn find_records(nodes: Vec<Node>, line: u64, is_array: bool, settings: &Settings) -> Drafts {
     // Boundaries at each end give every run its neighbors.
     let (mut atoms, mut rest) = (vec![Key("".into()), Key("".into())], nodes.into_iter());
+    memory::grow(&mut atoms, rest.len() + 3)?;
     while rest.len() > 0 {
         let pair = take_pair(&mut rest, atoms.last());
         atoms.push(pair.map_or_else(|| take_atom(&mut rest, line, settings), Ok)?);
