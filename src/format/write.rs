@@ -58,8 +58,12 @@ impl Format {
     /// # Errors
     /// [`InvalidInput`](crate::Error::InvalidInput) for a grid that would be huge.
     pub fn check_size(self, n: u64) -> Result<()> {
-        let fits = self != Self::Grid || n <= MAX_GRID_N.into();
-        if fits { Ok(()) } else { Err(InputError::GridTooLarge { n, limit: MAX_GRID_N }.into()) }
+        let is_allowed = self != Self::Grid || n <= MAX_GRID_N.into();
+        if is_allowed {
+            Ok(())
+        } else {
+            Err(InputError::GridTooLarge { n, limit: MAX_GRID_N }.into())
+        }
     }
 
     pub(super) fn refuse_content(self, content: &'static str) -> Result<()> {

@@ -100,7 +100,7 @@ pub enum Body {
     /// A row and a column for each queen.
     Pairs(Vec<u32>, Syntax),
     /// The size, the queens and the blocked squares, in a notation that has no base.
-    Picture(Notation, u32, Squares, Squares),
+    Diagram(Notation, u32, Squares, Squares),
     /// Pairs, a grid or several lists. If it is `Declared`, lists.
     Matrix(Matrix, Syntax),
 }

@@ -28,6 +28,6 @@ pub fn parse_fen(word: &str) -> Result<Body, String> {
     match widths.iter().position(|&width| width != n) {
         Some(row) => Err(format!("row {row} of the FEN has {} squares, not {n}", widths[row])),
         None if len != n as usize => Err(format!("the FEN has {len} rows of {n}")),
-        None => Ok(Body::Picture(Notation::Fen, n, queens, Vec::new())),
+        None => Ok(Body::Diagram(Notation::Fen, n, queens, Vec::new())),
     }
 }

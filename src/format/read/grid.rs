@@ -68,8 +68,10 @@ pub struct GridRow {
 impl GridRow {
     /// Returns `None` unless `text` has the form of a row of squares, with at most one bad symbol.
     pub fn parse(text: &str, line: u64, settings: &Settings) -> Option<Self> {
-        let is_stroke = |symbol| "-_=#*+:|,; \t".contains(symbol) || ('─'..='╿').contains(&symbol);
-        let mut row = Self { line, is_rule: text.chars().all(is_stroke), ..Self::default() };
+        let is_rule_character =
+            |symbol| "-_=#*+:|,; \t".contains(symbol) || ('─'..='╿').contains(&symbol);
+        let mut row =
+            Self { line, is_rule: text.chars().all(is_rule_character), ..Self::default() };
         let text = Some(text).filter(|text| !text.trim().is_empty())?;
         // A prompt, color codes, brackets and quotes are no squares.
         let mut parts = text.rsplit([':', '>']).next()?.split('\x1b');
@@ -211,7 +213,7 @@ impl Grid {
         } else if queens.is_empty() && rows.iter().any(|row| row.fillers.len() > 1) {
             refuse(line, "the grid has no known queen; mark queens with Q".into())
         } else {
-            Some(Draft::new(line, Ok(Body::Picture(Notation::Grid, n, queens, blocked))))
+            Some(Draft::new(line, Ok(Body::Diagram(Notation::Grid, n, queens, blocked))))
         }
     }
 

@@ -35,7 +35,7 @@ use std::mem::take;
 use compact_str::CompactString;
 
 // The vocabulary that the stages share.
-use self::{draft::*, lexer::*, line::*, rows::Rows, source::*};
+use self::{draft::*, lexer::*, line::*, rows::RowList, source::*};
 use super::*;
 use crate::error::{InputError, check_range};
 use crate::memory;

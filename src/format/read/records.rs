@@ -14,7 +14,7 @@ enum Open {
     Nothing,
     /// A line of text without a record, which may prove to be a corrupted first row.
     Text(String, u64),
-    Rows(Rows),
+    Rows(RowList),
     /// A list that is shorter than its size, and its first line.
     Wrapped(Cells, u64),
     Assignments(Object),
@@ -55,7 +55,7 @@ pub fn split_records(source: &mut Source, settings: Settings, visit: Visit) -> R
             splitter.add_line(&mut line, &text)?;
         }
         splitter.drafts.drain(..).try_for_each(&mut *visit)?;
-        if let Open::Rows(rows @ Rows { numerals: None, .. }) = &mut splitter.open
+        if let Open::Rows(rows @ RowList { numerals: None, .. }) = &mut splitter.open
             && (rows.syntax <= Syntax::Column && !source.has_index)
         {
             let delimiter = rows.sample.bytes().find(|byte| b",;\t".contains(byte));
@@ -171,7 +171,7 @@ impl Splitter<'_> {
     /// Adds a line with one number, or with a pair or two.
     fn add_row(&mut self, syntax: Syntax, cells: &mut Cells, line: u64, text: &str) -> Result<()> {
         let numerals = (syntax == Syntax::Column).then(Vec::new);
-        let mut rows = Rows { syntax, sample: text.into(), numerals, ..Rows::default() };
+        let mut rows = RowList { syntax, sample: text.into(), numerals, ..RowList::default() };
         match &mut self.open {
             Open::Rows(rows) if rows.syntax == syntax => return rows.push_text(text, cells, line),
             Open::Text(previous, line) => _ = rows.push_if_corrupted(previous, *line)?,
@@ -189,7 +189,7 @@ impl Splitter<'_> {
         drafts.iter_mut().for_each(|draft| draft.is_stray &= text.trim() != "[]");
         let is_text = drafts.iter().all(|draft| draft.is_stray);
         let pairs = take_stray_pairs(&mut drafts, 4);
-        if let Open::Rows(rows @ Rows { is_open: true, .. }) = &mut self.open
+        if let Open::Rows(rows @ RowList { is_open: true, .. }) = &mut self.open
             && (is_text || rows.syntax != Syntax::Column)
             && pairs.as_ref().is_none_or(|pairs| pairs.1 != rows.syntax)
             && rows.push_if_corrupted(text, number)?
@@ -265,7 +265,7 @@ impl Splitter<'_> {
         }
         self.last_len = match &draft.body {
             Ok(Body::List(cells, _)) => Some(cells.values.len()),
-            Ok(Body::Picture(_, n, ..)) => Some(*n as usize),
+            Ok(Body::Diagram(_, n, ..)) => Some(*n as usize),
             _ => None,
         };
         (self.record_count, self.scope.warning) = (self.record_count + 1, None);

@@ -38,7 +38,7 @@ fn convert_grid(values: &[u32]) -> Body {
     let (n, empty) = (values.len().isqrt(), u32::from(!values.contains(&0)));
     let indices = (0..values.len()).filter(|&index| (empty + 1..EMPTY).contains(&values[index]));
     let queens = indices.map(|index| ((index / n) as u32, (index % n) as u32)).collect();
-    Body::Picture(Notation::Grid, n as u32, queens, Vec::new())
+    Body::Diagram(Notation::Grid, n as u32, queens, Vec::new())
 }
 
 /// Resolves a draft that [`split_draft`] gave. `previous_base` is that of the board before it.
@@ -47,15 +47,15 @@ pub fn resolve(draft: Draft, options: &ReadOptions, previous_base: Option<u32>) 
     let Draft { line, body, scope, .. } = draft;
     let (n, base) = (scope.size.or(options.n), scope.base.or(options.base));
     let fallback_base = scope.conventional_base.or(previous_base);
-    let known = Known { line, n, base, fallback_base, scope: &scope, options };
-    known.resolve_body(body?).map_err(|error| match error {
+    let resolver = Resolver { line, n, base, fallback_base, scope: &scope, options };
+    resolver.resolve_body(body?).map_err(|error| match error {
         Error::Unreadable { line: None, cause } => unreadable(line, cause),
         other => other,
     })
 }
 
-/// What is known of a board before its numbers are examined.
-struct Known<'a> {
+/// The size and base that the file or the options declare for one record.
+struct Resolver<'a> {
     line: Option<u64>,
     n: Option<u32>,
     base: Option<u32>,
@@ -65,7 +65,7 @@ struct Known<'a> {
     options: &'a ReadOptions,
 }
 
-impl Known<'_> {
+impl Resolver<'_> {
     #[inline]
     fn resolve_body(&self, body: Body) -> Result<Reading> {
         let (expected, is_square) = (self.options.notation, |len: usize| len.isqrt().pow(2) == len);
@@ -78,7 +78,7 @@ impl Known<'_> {
             }
             (Body::List(cells, syntax), _) => self.resolve_list(cells, syntax)?,
             (Body::Pairs(values, syntax), _) => self.resolve_pairs(values, syntax)?,
-            (Body::Picture(notation, n, queens, blocked), _) => {
+            (Body::Diagram(notation, n, queens, blocked), _) => {
                 let reading = self.create_reading(Placement::new(n, queens)?, notation, self.base);
                 let forbidden = Forbidden::new().block_squares(blocked);
                 Reading { forbidden, base_assumed: false, ..reading }

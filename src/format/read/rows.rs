@@ -9,7 +9,7 @@ use super::*;
 const MIN_SIZE: usize = 4;
 
 #[derive(Default)]
-pub struct Rows {
+pub struct RowList {
     pub syntax: Syntax,
     /// The text of the first row, with which a line that does not parse is compared.
     pub sample: String,
@@ -23,7 +23,7 @@ pub struct Rows {
     pub numerals: Option<Vec<(u64, String)>>,
 }
 
-impl Rows {
+impl RowList {
     pub fn get_width(&self) -> usize {
         1 + usize::from(self.syntax != Syntax::Column)
     }
@@ -89,8 +89,8 @@ impl Rows {
 
     /// Whether an empty line ends the rows, whatever follows.
     pub fn is_complete(&self, size: Option<u32>) -> bool {
-        let fits = || self.len() >= MIN_SIZE.max(get_extent(&self.cells.values));
-        let is_board = || size.map_or_else(fits, |size| size as usize == self.len());
+        let is_within_board = || self.len() >= MIN_SIZE.max(get_extent(&self.cells.values));
+        let is_board = || size.map_or_else(is_within_board, |size| size as usize == self.len());
         self.fault.is_some() || self.paragraphs.len() == 1 && is_board()
     }
 
@@ -106,9 +106,9 @@ impl Rows {
         let starts = Vec::from_iter(self.paragraphs.iter().map(|start| start.0).chain([total]));
         let longest = starts.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0);
         let has_size = self.cells.values.first() == Some(&(total as u32).wrapping_sub(1));
-        let fits = || (longest + 1..=total).contains(&get_extent(&self.cells.values));
+        let is_within_board = || (longest + 1..=total).contains(&get_extent(&self.cells.values));
         let is_joined = self.paragraphs.len() > 1 + usize::from(has_size && starts[1] * width == 1)
-            && size.map_or_else(fits, |size| size as usize == total);
+            && size.map_or_else(is_within_board, |size| size as usize == total);
         self.paragraphs.truncate(if is_joined { 1 } else { usize::MAX });
         self.cells.marks.set(Marks::GAP, is_joined || self.cells.marks.contains(Marks::GAP));
         for (start, line) in self.paragraphs.into_iter().rev() {

@@ -61,7 +61,7 @@ impl Table {
         let mut reader = create_reader(LineReader(source, 0), self.delimiter);
         let (mut record, mut cells) = (csv::ByteRecord::new(), Cells::default());
         let syntax = if self.row.is_some() { Syntax::Explicit } else { Syntax::Column };
-        let (mut rows, mut board_name) = (Rows { syntax, ..Rows::default() }, Vec::new());
+        let (mut rows, mut board_name) = (RowList { syntax, ..RowList::default() }, Vec::new());
         loop {
             let LineReader(source, record_bytes) = reader.get_mut();
             if (self.width, self.row, self.col) == (2, Some(0), Some(1)) {
@@ -140,8 +140,8 @@ fn is_named(heading: &str, name: &str) -> bool {
     heading.trim_matches([' ', '"']).eq_ignore_ascii_case(name)
 }
 
-fn finish_rows(rows: &mut Rows, settings: &Settings, visit: Visit) -> Result<()> {
-    let rows = std::mem::replace(rows, Rows { syntax: rows.syntax, ..Rows::default() });
+fn finish_rows(rows: &mut RowList, settings: &Settings, visit: Visit) -> Result<()> {
+    let rows = std::mem::replace(rows, RowList { syntax: rows.syntax, ..RowList::default() });
     let drafts = rows.finish(settings.reader.options.n, settings)?;
     drafts.into_iter().try_for_each(|draft| visit(draft.stray_if(false)))
 }
