@@ -128,6 +128,8 @@ fn broken_part_of_a_document_is_never_skipped() {
         ("0,1,2,3\n1,3,0,2\n2,0,3,1", "header of column numbers"),
         ("n = 8\n1 3 0", "write _ for each"),
         ("id,q1,q2,q3,q4\n7,2,4,1,3", "line 1"),
+        ("n,cols\nz,\"1 3 0 2\"", "\"n\" must be"),
+        ("row,col\n0,1\n1,3\n2,0\n3,2\n4 z", "line 6"),
         (" 1  2 4 1 3", "could be a label"),
         ("[[1, 3, 0, 2], []]", "no board"),
         ("{\"cols\": [1, 3, 0, 2]}\n{\"cols\": null}", "line 2: the object holds no board"),

@@ -97,7 +97,9 @@ impl Table {
             let mut fault = is_ragged.then(|| format!("the line has {len} cells, not {width}"));
             let Some(col) = self.col else {
                 let get_text = |index| decode(get_cell(index));
-                let size = self.size.and_then(|index| get_text(index).parse().ok());
+                let size = self.size.map(|index| parse_number(get_cell(index))).transpose();
+                let size = size.map_err(|_| fault = Some("\"n\" must be a whole number".into()));
+                let size = size.unwrap_or_default().filter(|&size| size != EMPTY);
                 let parse = |index, settings: Settings| {
                     let draft = settings.parse_answer(&get_text(index), line);
                     draft.map(|draft| Draft { scope: Scope { size, ..draft.scope }, ..draft })
@@ -127,8 +129,9 @@ impl Table {
         let text = text.trim_ascii();
         let is_value = |word: &[u8]| word.len() < 4 || word[0].is_ascii_digit();
         let has_cells = match self.delimiter {
-            b' ' => text.split(|&byte| byte == b' ').all(is_value),
-            b'|' => text.contains(&b'|') || text.is_empty(),
+            _ if text.split(|&byte| byte == b' ').all(is_value) => true,
+            b' ' => false,
+            b'|' => text.contains(&b'|'),
             delimiter => text.contains(&delimiter) || !text.contains(&b' '),
         };
         let is_markup = matches!(text, [b'`' | b'<', ..] | [b'#', b' ', ..]);
