@@ -90,6 +90,18 @@ impl<'a> Grader<'a> {
         Ok(Grade { number, line, outcome })
     }
 
+    /// Grades the rest of a file whose reading ended in `error` as one malformed record, so that one
+    /// missing or empty file does not stop others from being graded.
+    ///
+    /// # Errors
+    /// `error` itself, if it is no fault of the file.
+    pub fn grade_unreadable(&mut self, error: Error) -> Result<Grade> {
+        let (Error::Unreadable { .. } | Error::Io(_)) = error else { return Err(error) };
+        self.record_count += 1;
+        self.verifier.add_malformed()?;
+        Ok(Grade { number: self.record_count, line: None, outcome: Err(error.to_string()) })
+    }
+
     /// Where the last board ran, if any was large enough for a backend.
     pub fn last_run(&self) -> Option<&Run> {
         self.verifier.last_run()

@@ -117,10 +117,8 @@ pub fn grade_files(
         });
         solver.check_interrupt()?;
         match result.and_then(|()| grader.check_record_count()) {
-            Err(error @ (Error::Unreadable { .. } | Error::Io(_))) if paths.len() > 1 => {
-                let error = Error::Unreadable { line: None, cause: error.to_string() };
-                let record = Record::malformed((reports.len() - start + 1) as u64, error);
-                reports.push(BoardReport::from_grade(&grader.grade(record)?));
+            Err(error) if paths.len() > 1 => {
+                reports.push(BoardReport::from_grade(&grader.grade_unreadable(error)?));
             }
             result => result?,
         }

@@ -137,13 +137,6 @@ pub struct Record {
     pub puzzle: Option<Box<Result<Reading>>>,
 }
 
-impl Record {
-    /// Stands for a part of a file that could not be split into records, such as an empty file.
-    pub fn malformed(number: u64, error: Error) -> Self {
-        Self { number, line: None, reading: Err(error), puzzle: None }
-    }
-}
-
 /// The JSON keys or CSV columns that hold each record.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fields<'a> {

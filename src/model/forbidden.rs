@@ -1,5 +1,7 @@
 //! Squares on which no queen may stand.
 
+use thin_vec::ThinVec;
+
 use super::Board;
 use crate::error::{InputError, Result, check_range};
 
@@ -15,12 +17,13 @@ use crate::error::{InputError, Result, check_range};
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Forbidden {
-    squares: Vec<(u32, u32)>,
-    diagonals: Vec<i64>,
-    anti_diagonals: Vec<u64>,
+    // Every record of a file has one, nearly always empty, so its size sets the cost of a move.
+    squares: ThinVec<(u32, u32)>,
+    diagonals: ThinVec<i64>,
+    anti_diagonals: ThinVec<u64>,
 }
 
-fn extend_sorted<T: Ord>(set: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
+fn extend_sorted<T: Ord>(set: &mut ThinVec<T>, items: impl IntoIterator<Item = T>) {
     set.extend(items);
     set.sort_unstable();
     set.dedup();
@@ -100,7 +103,7 @@ impl Forbidden {
     /// The rows of `cols` whose queens are on forbidden squares, in ascending order.
     pub(crate) fn find_violations(&self, cols: &[u32]) -> Vec<u32> {
         let is_occupied = |&&(row, col): &&(u32, u32)| cols.get(row as usize) == Some(&col);
-        let mut rows: Vec<_> =
+        let mut rows: ThinVec<_> =
             self.squares.iter().filter(is_occupied).map(|square| square.0).collect();
         if !self.diagonals.is_empty() || !self.anti_diagonals.is_empty() {
             let queens = (0..).zip(cols).filter(|&(row, &col)| {
@@ -108,7 +111,7 @@ impl Forbidden {
             });
             extend_sorted(&mut rows, queens.map(|(row, _)| row));
         }
-        rows
+        rows.into()
     }
 
     /// Fails unless everything lies on a board of `n`.

@@ -204,18 +204,13 @@ impl Verification<'_> {
                 .context(name.clone())
         });
         if let Err(error) = result {
-            // One student's missing or empty file must not stop the others from being graded.
-            let is_files_fault = |error: &Error| {
-                matches!(error, Error::Unreadable { .. } | Error::Io(_))
-                    && !input::is_closed_pipe(error)
-            };
-            let error = match error.downcast_ref::<Error>() {
-                Some(error) if file.is_some() && is_files_fault(error) => {
-                    Error::Unreadable { line: None, cause: error.to_string() }
+            let error = match error.downcast_ref() {
+                Some(cause) if file.is_some() && !input::is_closed_pipe(cause) => {
+                    error.downcast()?
                 }
                 _ => return Err(error),
             };
-            let grade = grader.grade(Record::malformed(record_count + 1, error))?;
+            let grade = grader.grade_unreadable(error)?;
             self.add_grade(file, &grade, &mut descriptions)?;
         }
         self.last_run = grader.last_run().or(self.last_run.as_ref()).cloned();

@@ -11,7 +11,7 @@ pub fn is_fen(word: &str) -> bool {
 }
 
 pub fn parse_fen(word: &str) -> Result<Body, String> {
-    let (mut queens, mut widths) = (Vec::new(), Vec::new());
+    let (mut queens, n) = (Vec::new(), word.split('/').count() as u32);
     for (row, rank) in (0..).zip(word.split('/')) {
         let mut width = 0u32;
         for (index, gap) in rank.split(['Q', 'q']).enumerate() {
@@ -22,12 +22,9 @@ pub fn parse_fen(word: &str) -> Result<Body, String> {
             let gap_len = if gap.is_empty() { 0 } else { gap.parse().unwrap_or(u32::MAX) };
             width = width.saturating_add(gap_len).saturating_add((index > 0).into());
         }
-        widths.push(width);
+        if width != n {
+            return Err(format!("the FEN has {n} rows, and row {row} has {width} squares"));
+        }
     }
-    let (n, len) = (widths[0], widths.len());
-    match widths.iter().position(|&width| width != n) {
-        Some(row) => Err(format!("row {row} of the FEN has {} squares, not {n}", widths[row])),
-        None if len != n as usize => Err(format!("the FEN has {len} rows of {n}")),
-        None => Ok(Body::Diagram(Notation::Fen, n, queens, Vec::new())),
-    }
+    Ok(Body::Diagram(Notation::Fen, n, queens, Vec::new()))
 }

@@ -21,10 +21,8 @@ enum Symbol {
 }
 use Symbol::{Blocked, Cross, Empty, Number, Queen, Unknown};
 
-impl Symbol {
-    fn get_number(self) -> Option<u32> {
-        if let Number(number) = self { Some(number) } else { None }
-    }
+fn get_number(&(_, symbol): &(u32, Symbol)) -> Option<u32> {
+    if let Number(number) = symbol { Some(number) } else { None }
 }
 
 /// Whether `line` could be a row or a header, so that its record must wait for the next line.
@@ -35,7 +33,6 @@ pub fn may_be_row(line: &Line, is_in_grid: bool, settings: &Settings) -> bool {
         _ => &line.cells,
     };
     let is_eager = settings.reader.is_line_by_line && !is_in_grid;
-    let mut filled = values.iter().skip(1).filter(|&&value| value != 0 && value != EMPTY);
     let is_other = |node: &Node| matches!(node, Node::FenFields | Node::Key(_, true));
     match &values[..] {
         _ if !settings.allows_grids() || marks.contains(Marks::NULL) => false,
@@ -47,8 +44,14 @@ pub fn may_be_row(line: &Line, is_in_grid: bool, settings: &Settings) -> bool {
         [_, _] => marks.contains(Marks::INNER_GAP),
         _ if is_index(values) => !is_eager,
         _ if is_eager && values.contains(&EMPTY) => false,
-        _ => filled.clone().nth(1).is_none() || filled.all(|&value| value == 1),
+        _ => !is_plain_list(values),
     }
+}
+
+/// Whether `values` are too varied for a grid's row with its label, and are no header.
+pub fn is_plain_list(values: &[u32]) -> bool {
+    let mut filled = values.iter().skip(1).filter(|&&value| value != 0 && value != EMPTY);
+    filled.clone().nth(1).is_some() && filled.any(|&value| value > 1) && !is_index(values)
 }
 
 #[derive(Default)]
@@ -68,10 +71,8 @@ pub struct GridRow {
 impl GridRow {
     /// Returns `None` unless `text` has the form of a row of squares, with at most one bad symbol.
     pub fn parse(text: &str, line: u64, settings: &Settings) -> Option<Self> {
-        let is_rule_character =
-            |symbol| "-_=#*+:|,; \t".contains(symbol) || ('─'..='╿').contains(&symbol);
-        let mut row =
-            Self { line, is_rule: text.chars().all(is_rule_character), ..Self::default() };
+        let is_rule = |symbol| "-_=#*+:|,; \t".contains(symbol) || matches!(symbol, '─'..='╿');
+        let mut row = Self { line, is_rule: text.chars().all(is_rule), ..Self::default() };
         let text = Some(text).filter(|text| !text.trim().is_empty())?;
         // A prompt, color codes, brackets and quotes are no squares.
         let mut parts = text.rsplit([':', '>']).next()?.split('\x1b');
@@ -140,7 +141,7 @@ impl GridRow {
 
     /// Whether it numbers the columns, perhaps after a blank corner.
     fn is_header(&self) -> bool {
-        let numbers = Option::<Vec<_>>::from_iter(self.symbols.iter().map(|it| it.1.get_number()));
+        let numbers = Option::<Vec<_>>::from_iter(self.symbols.iter().map(get_number));
         let min_len = self.width.saturating_sub(2).max(2) as usize;
         numbers.is_some_and(|all| all.len() >= min_len && is_index(&all) && all.contains(&2))
     }
@@ -179,9 +180,9 @@ impl Grid {
         self.remove_labels_and_rules();
         let (rows, options) = (&self.rows, settings.reader.options);
         let (line, n, len) = (rows.first()?.line, rows[0].width, rows.len());
-        let symbols = rows.iter().flat_map(|row| &row.symbols).map(|entry| entry.1);
-        let has_queen = symbols.clone().any(|symbol| symbol == Queen);
-        let numbers = symbols.filter_map(Symbol::get_number).filter(|&number| number > 0);
+        let symbols = rows.iter().flat_map(|row| &row.symbols);
+        let has_queen = symbols.clone().any(|entry| entry.1 == Queen);
+        let numbers = symbols.filter_map(get_number).filter(|&number| number > 0);
         let (number_count, is_binary) = (numbers.clone().count(), numbers.clone().max() <= Some(1));
         let is_square = rows.iter().all(|row| row.width as usize == len);
         let is_numbered = is_square && is_numbering(numbers, len) && !options.partial;
@@ -228,7 +229,7 @@ impl Grid {
         self.rows.retain(|row| !row.is_rule || is_empty_row(row));
         for col in [width - 1, 0] {
             let squares = self.rows.iter().flat_map(|row| &row.symbols).filter(|it| it.0 == col);
-            let (labels, len) = (squares.filter_map(|it| it.1.get_number()), self.rows.len());
+            let (labels, len) = (squares.filter_map(get_number), self.rows.len());
             let has_labels = (3..width as usize).contains(&len) && is_numbering(labels, len);
             for row in self.rows.iter_mut().filter(|_| has_labels) {
                 row.width -= 1;

@@ -1,7 +1,5 @@
 //! The tokens of every text notation, and the meaning of single words.
 
-use logos::Logos;
-
 use super::*;
 
 /// Spaces, backslashes and a terminal's color codes are skipped.
@@ -38,22 +36,30 @@ pub enum Token {
 /// The value and length of the plain number that starts `text`, which need not pass the lexer.
 #[inline(always)]
 pub fn scan_number(text: &[u8]) -> Option<(u32, usize)> {
-    // Eight bytes at once: find the first that is no digit, and add up pairs, then fours, then all.
-    let bytes = text.first_chunk().map_or(0, |it| u64::from_le_bytes(*it)) ^ 0x3030_3030_3030_3030;
-    let non_digits = (bytes.wrapping_add(0x7676_7676_7676_7676) | bytes) & 0x8080_8080_8080_8080;
-    let mut len = non_digits.trailing_zeros() as usize / 8;
-    let pairs = bytes.unbounded_shl(64 - 8 * len as u32).wrapping_mul(10 << 8 | 1) >> 8;
-    let fours = (pairs & 0x00ff_00ff_00ff_00ff).wrapping_mul(100 << 16 | 1) >> 16;
-    let mut value = ((fours & 0xffff_0000_ffff).wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
-    while let Some(digit @ b'0'..=b'9') = text.get(len) {
-        (value, len) = (value.wrapping_mul(10).wrapping_add((digit & 15).into()), len + 1);
-    }
+    let (value, len) = atoi_simd::parse_prefix_pos::<u32, false>(text).ok()?;
     let is_whole = matches!(text.get(len), None | Some(..=b' ' | b',' | b';' | b')' | b']'));
-    ((1..10).contains(&len) && is_whole).then_some((value, len))
+    (len < 10 && is_whole).then_some((value, len))
 }
 
-pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
+/// Takes the buffered lines that have `width` plain numbers, and could not be a grid's rows.
+#[inline(always)]
+pub fn scan_lines(source: &mut Source, delimiter: u8, width: usize, to: &mut Cells) -> Result<()> {
+    let is_row = |row: &[u32]| row.len() == width && (width < 3 || grid::is_plain_list(row));
+    let (values, (text, limit)) = (&mut to.values, source.peek()?);
+    let (mut rest, mut count) = (&text[..limit], 0);
+    loop {
+        let (start, mut line) = (values.len(), rest);
+        while let Some((value, len)) = scan_number(line) {
+            memory::push(values, value).map(|()| line = &line[len..])?;
+            line = if let Some(next) = line.strip_prefix(&[delimiter]) { next } else { break };
+        }
+        (rest, count) = match (line, is_row(&values[start..])) {
+            ([b'\n', next @ ..] | [b'\r', b'\n', next @ ..], true) => (next, count + 1),
+            _ => break values.truncate(start),
+        };
+    }
+    (source.position, source.line) = (limit - rest.len() + source.position, source.line + count);
+    Ok(())
 }
 
 /// A word without Markdown's emphasis and a sentence's full stop.
@@ -152,18 +158,16 @@ pub enum Role {
 }
 
 pub fn get_role(name: &str) -> Role {
-    let (name, mut lowercase) = (name.trim_matches([' ', '"', '*', '`']).as_bytes(), [0; 10]);
-    lowercase.iter_mut().zip(name).for_each(|(lower, byte)| *lower = byte | 0x20);
-    match &lowercase[..name.len().min(10)] {
-        b"n" => Role::Size,
-        b"base" => Role::Base,
-        b"blocks" => Role::Blocks,
-        b"blocked" => Role::Blocked,
-        b"diags" => Role::Diagonals,
-        b"row" | b"rows" | b"y" => Role::Row,
-        b"col" | b"column" | b"position" | b"x" => Role::Col,
-        b"queens" | b"board" | b"solution" | b"solutions" | b"q" | b"init" => Role::Board,
-        b"cols" | b"columns" | b"boards" => Role::Lists,
+    match &*CompactString::from(name.trim_matches([' ', '"', '*', '`'])).to_ascii_lowercase() {
+        "n" => Role::Size,
+        "base" => Role::Base,
+        "blocks" => Role::Blocks,
+        "blocked" => Role::Blocked,
+        "diags" => Role::Diagonals,
+        "row" | "rows" | "y" => Role::Row,
+        "col" | "column" | "position" | "x" => Role::Col,
+        "queens" | "board" | "solution" | "solutions" | "q" | "init" => Role::Board,
+        "cols" | "columns" | "boards" => Role::Lists,
         _ => Role::Unknown,
     }
 }

@@ -3,14 +3,9 @@
 //! Adjacent cells become one node, and so do adjacent flat arrays of one width. A board of any
 //! size is therefore a few nodes, at 4 bytes for each number.
 
-use std::ops::Range;
-
-use logos::Logos;
-
 use super::*;
 
 const MAX_DEPTH: usize = 16;
-
 /// The limit of a line's nodes outside brackets.
 const MAX_NODES: usize = 1 << 17;
 
@@ -64,7 +59,6 @@ pub struct Line {
 
 impl Line {
     /// Replaces this line with the next one. Returns false at the end of the text.
-    #[inline(always)]
     pub fn read(&mut self, source: &mut Source, has_comments: bool) -> Result<bool> {
         self.nodes.clear();
         self.cells.values.clear();
@@ -100,7 +94,6 @@ impl Line {
     }
 
     /// Reads up to a line break or a tag, or else as far as the source allows.
-    #[inline(always)]
     fn read_tokens(&mut self, source: &mut Source, has_comments: bool) -> Result<()> {
         let (line, (text, limit)) = (source.line, source.peek()?);
         let mut start = 0;
@@ -133,13 +126,13 @@ impl Line {
                 Token::Separator => self.push_separator(word[0], line)?,
                 _ if span.len() >= MAX_TOKEN_BYTES => return Err(create_length_error(line)),
                 Token::Word if is_joined && let Some(Node::Word(head)) = self.nodes.last_mut() => {
-                    head.push_str(&decode(word))
+                    head.push_str(&word.to_str_lossy())
                 }
                 Token::Word if has_comments && self.is_comment(word, rest) => {
                     lexer.bump(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
-                    self.comment = Some(decode(lexer.slice()).into_owned());
+                    self.comment = Some(lexer.slice().to_str_lossy().into());
                 }
-                token => self.push_token(token, &decode(word), rest, line)?,
+                token => self.push_token(token, &word.to_str_lossy(), rest, line)?,
             }
             start = lexer.span().end + usize::from(word == b"," && rest.starts_with(b" "));
         };
@@ -208,7 +201,6 @@ impl Line {
         }
     }
 
-    #[inline(always)]
     fn push_cell(&mut self, value: u32, marks: Marks) -> Result<()> {
         let is_leading = self.cells.values.is_empty() && self.nodes.is_empty();
         let has_gap = take(&mut self.separator_count) + u32::from(is_leading) > 1;
@@ -221,7 +213,6 @@ impl Line {
     }
 
     /// Inside brackets, `;` and `|` end a row of a matrix. Repeated tabs may be only alignment.
-    #[inline(always)]
     fn push_separator(&mut self, separator: u8, line: u64) -> Result<()> {
         let is_after_cell = !self.cells.values.is_empty();
         self.separator_count += u32::from(separator != b'|' || is_after_cell);

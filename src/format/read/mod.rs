@@ -4,7 +4,7 @@
 //! |---|---|
 //! | Bytes to tokens, and tokens to lines | `source`, `lexer`, `line` |
 //! | Where each record starts and ends | `records` |
-//! | A parser for each notation, which gives a `draft` | `runs`, `brackets`, `object`, `rows`, `table`, `grid`, `fen`, `npy` |
+//! | A parser for each notation, which gives a `draft` | `runs`, `object`, `rows`, `table`, `grid`, `fen`, `npy` |
 //! | Shape, size and base | `resolve` |
 //!
 //! `docs/formats.md` has the four rules that hold throughout.
@@ -14,7 +14,6 @@ macro_rules! refuse {
     ($($cause:tt)*) => { return Err(unreadable(None, format!($($cause)*))) };
 }
 
-mod brackets;
 mod draft;
 mod fen;
 mod grid;
@@ -29,13 +28,13 @@ mod runs;
 mod source;
 mod table;
 
-use std::io::Read;
-use std::mem::take;
+use std::io::{self, Read};
+use std::{mem::take, ops::Range, vec::IntoIter};
 
-use compact_str::CompactString;
+use {bstr::ByteSlice, compact_str::CompactString, logos::Logos};
 
 // The vocabulary that the stages share.
-use self::{draft::*, lexer::*, line::*, rows::RowList, source::*};
+use self::{draft::*, lexer::*, line::*, object::Object, rows::RowList, source::*};
 use super::*;
 use crate::error::{InputError, check_range};
 use crate::memory;
@@ -76,13 +75,11 @@ impl Settings<'_> {
         let (reader, fields) = (self.reader.line_by_line(false), Fields::default());
         let settings = Self { reader, fields, string_depth, ..*self };
         // A line of the string is no line of the file.
-        let mut keep = |draft: Draft| {
-            let is_stray = draft.is_stray;
-            let draft = match draft.body {
-                Err(Error::Unreadable { cause, .. }) => Draft::malformed(line, cause),
-                _ => Draft { line: Some(line), ..draft },
-            };
-            memory::push(&mut drafts, draft.stray_if(is_stray))
+        let mut keep = |mut draft: Draft| {
+            if let Err(Error::Unreadable { line: fault_line, .. }) = &mut draft.body {
+                *fault_line = Some(line);
+            }
+            memory::push(&mut drafts, Draft { line: Some(line), ..draft })
         };
         match records::split_records(&mut Source::new(&mut text.as_bytes()), settings, &mut keep) {
             Err(Error::Unreadable { cause, .. }) => Ok(vec![Draft::new(line, Err(cause))]),

@@ -1,14 +1,12 @@
 //! NumPy arrays of any integer, Boolean or floating type.
 
-use std::io::{BufReader, ErrorKind};
-
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use bytemuck::{Pod, pod_read_unaligned};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
 use super::*;
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: u64 = 10_000;
-
 const CHUNK_LEN: u64 = 32 << 10;
 
 pub fn read_prefix(input: &mut dyn Read, max_bytes: u64) -> Result<Vec<u8>> {
@@ -18,7 +16,7 @@ pub fn read_prefix(input: &mut dyn Read, max_bytes: u64) -> Result<Vec<u8>> {
 
 /// Reads each array of a file, to which `numpy.save` can append.
 pub fn read_arrays(input: &mut dyn Read, visit: Visit) -> Result<()> {
-    let input = &mut BufReader::with_capacity(1 << 16, input);
+    let input = &mut io::BufReader::with_capacity(1 << 16, input);
     loop {
         match &read_prefix(input, NPY_MAGIC.len() as u64)?[..] {
             [] => return Ok(()),
@@ -39,10 +37,12 @@ fn read_array(input: &mut impl Read, visit: Visit) -> Result<()> {
         [count, height, width] if is_by_row => (count, Some(height), width),
         ref shape => refuse!("an array of shape {shape:?} and this order holds no boards"),
     };
-    let dtype = header.dtype();
-    let Some((convert, size, is_big_endian)) = get_converter(&dtype) else {
-        refuse!("the array holds {}, not whole numbers", quote(dtype.descr().trim_matches('\'')))
+    let DType::Plain(item) = header.dtype() else { refuse!("the array holds records") };
+    let Some(convert) = get_converter(&item) else {
+        refuse!("the array holds {}, not whole numbers", quote(&item.to_string()))
     };
+    let is_swapped = (item.endianness() == Endianness::Big) != cfg!(target_endian = "big");
+    let size = item.size_field() as usize;
     let (len, mut chunk) = (height.unwrap_or(1) * width, Vec::new());
     let (base, width) = (text.contains(BASE_COMMENT).then_some(1), width as usize);
     for _ in (0..record_count).take_while(|_| len > 0) {
@@ -51,10 +51,10 @@ fn read_array(input: &mut impl Read, visit: Visit) -> Result<()> {
             let end = values.len() + remaining.min(CHUNK_LEN) as usize;
             chunk.resize((end - values.len()) * size, 0);
             input.read_exact(&mut chunk).or_else(|error| match error.kind() {
-                ErrorKind::UnexpectedEof => refuse!("the file ends before its last number"),
+                io::ErrorKind::UnexpectedEof => refuse!("the file ends before its last number"),
                 _ => Err(error.into()),
             })?;
-            chunk.chunks_mut(size).take_while(|_| is_big_endian).for_each(<[u8]>::reverse);
+            chunk.chunks_mut(size).take_while(|_| is_swapped).for_each(<[u8]>::reverse);
             // The header is trusted once the file has supplied a sixteenth of the values.
             if end as u64 >= len / 16 && (values.capacity() as u64) < len {
                 memory::reserve_huge_pages(&mut values, remaining as usize)?;
@@ -92,8 +92,7 @@ fn read_header(input: &mut dyn Read) -> Result<(NpyHeader, String)> {
         refuse!("the .npy header is too long");
     } else if text.matches(['(', '[', '{']).count() > 2 {
         refuse!("the array holds records, not whole numbers");
-    } else if String::from_iter(words.filter(|word| word.starts_with(char::is_numeric))).len() > 17
-    {
+    } else if String::from_iter(words.filter(|it| it.starts_with(char::is_numeric))).len() > 17 {
         refuse!("the header promises an array far larger than any board");
     }
     // Python 2 writes the shape as `(8L,)`.
@@ -106,42 +105,29 @@ fn read_header(input: &mut dyn Read) -> Result<(NpyHeader, String)> {
 
 type Converter = fn(&[u8], &mut Vec<u32>) -> Result<(), String>;
 
-/// A converter of little-endian items, their size, and whether the file has them big-endian.
-fn get_converter(dtype: &DType) -> Option<(Converter, usize, bool)> {
-    macro_rules! convert {
-        ($type:ty) => {
-            |bytes, values| {
-                let items = || bytes.as_chunks().0.iter().map(|&item| <$type>::from_le_bytes(item));
-                // Testing all at once vectorizes, and -1 converts to EMPTY by itself.
-                let is_column = |item| (-1..i128::from(EMPTY)).contains(&i128::from(item));
-                if !items().fold(true, |all, item| all & is_column(item)) {
-                    items().try_for_each(|item| convert_number(item as f64).map(drop))?;
-                }
-                values.extend(items().map(|item| item as u32));
-                Ok(())
-            }
-        };
-        (float $type:ty) => {
-            |bytes, values| {
-                let items = bytes.as_chunks().0.iter().map(|&item| <$type>::from_le_bytes(item));
-                items.map(f64::from).try_for_each(|x| convert_number(x).map(|x| values.push(x)))
-            }
-        };
-    }
-    let DType::Plain(item) = dtype else { return None };
-    let convert: Converter = match (item.type_char(), item.size_field()) {
-        (TypeChar::Uint | TypeChar::Bool, 1) => convert!(u8),
-        (TypeChar::Uint, 2) => convert!(u16),
-        (TypeChar::Uint, 4) => convert!(u32),
-        (TypeChar::Uint, 8) => convert!(u64),
-        (TypeChar::Int, 1) => convert!(i8),
-        (TypeChar::Int, 2) => convert!(i16),
-        (TypeChar::Int, 4) => convert!(i32),
-        (TypeChar::Int, 8) => convert!(i64),
-        (TypeChar::Float, 2) => convert!(float half::f16),
-        (TypeChar::Float, 4) => convert!(float f32),
-        (TypeChar::Float, 8) => convert!(float f64),
+fn get_converter(item: &TypeStr) -> Option<Converter> {
+    use {convert_floats as float, convert_integers as int};
+    let by_size: [Converter; 4] = match item.type_char() {
+        TypeChar::Uint | TypeChar::Bool => [int::<u8>, int::<u16>, int::<u32>, int::<u64>],
+        TypeChar::Int => [int::<i8>, int::<i16>, int::<i32>, int::<i64>],
+        // NumPy has no float of one byte.
+        TypeChar::Float => [float::<i8>, float::<half::f16>, float::<f32>, float::<f64>],
         _ => return None,
     };
-    Some((convert, item.size_field() as usize, item.endianness() == Endianness::Big))
+    by_size.get(item.size_field().ilog2() as usize).copied()
+}
+
+fn convert_integers<T: Pod + Into<i128>>(bytes: &[u8], cols: &mut Vec<u32>) -> Result<(), String> {
+    let items = bytes.chunks_exact(size_of::<T>()).map(|item| pod_read_unaligned::<T>(item).into());
+    // Testing all at once vectorizes, and -1 converts to EMPTY by itself.
+    if !items.clone().fold(true, |all, item: i128| all & (-1..EMPTY.into()).contains(&item)) {
+        items.clone().try_for_each(|item| convert_number(item as f64).map(drop))?;
+    }
+    cols.extend(items.map(|item| item as u32));
+    Ok(())
+}
+
+fn convert_floats<T: Pod + Into<f64>>(bytes: &[u8], cols: &mut Vec<u32>) -> Result<(), String> {
+    let mut items = bytes.chunks_exact(size_of::<T>()).map(pod_read_unaligned::<T>);
+    items.try_for_each(|item| convert_number(item.into()).map(|col| cols.push(col)))
 }

@@ -25,7 +25,7 @@ impl Entry {
         let (line, is_lists) = (self.line, self.role == Role::Lists);
         let mut drafts = match <[Node; 1]>::try_from(self.nodes) {
             Ok([Node::Text(text)]) if is_declared => settings.find_nested_drafts(&text, line)?,
-            Ok([Node::Arrays(matrix)]) if is_lists => vec![brackets::parse_arrays(matrix)],
+            Ok([Node::Arrays(matrix)]) if is_lists => vec![runs::parse_arrays(matrix)],
             Ok(node) => runs::find_records(node.into(), line, false, settings)?,
             Err(nodes) => runs::find_records(nodes, line, false, settings)?,
         };
@@ -91,6 +91,17 @@ impl Object {
             }
         }
         Self { entries, line, conventional_base }
+    }
+
+    /// The record in a row of a table. A blank cell declares no size, base or constraint.
+    pub fn parse_row(cells: Vec<(&str, &[u8])>, line: u64, settings: &Settings) -> Result<Draft> {
+        let entries = cells.into_iter().filter_map(|(name, cell)| {
+            let (role, nodes) = (get_role(name), vec![Node::Text(cell.to_str_lossy().into())]);
+            let entry = Entry { name: name.into(), role, line, nodes };
+            (role > Role::Diagonals || !cell.is_empty()).then_some(entry)
+        });
+        let object = Self { entries: entries.collect(), line, conventional_base: None };
+        Ok(object.into_drafts(&mut Scope::default(), settings)?.remove(0))
     }
 
     /// Takes a line such as `n = 8` or `letting init be [...]`.

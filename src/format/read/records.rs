@@ -1,7 +1,7 @@
 //! Splits text into records. Each line goes to the parser of its form, and this file knows only
 //! where a record of several lines ends, and what the text around it declares.
 
-use super::{grid::Grid, grid::GridRow, object::Object, table::Table, *};
+use super::{grid::Grid, grid::GridRow, table::Table, *};
 
 /// The limit of the strays that are kept in case the text has no record.
 const MAX_STRAYS: usize = 10_000;
@@ -22,13 +22,11 @@ enum Open {
     Grid(Grid, Vec<Draft>),
 }
 
-#[derive(Default)]
 struct Splitter<'a> {
     settings: Settings<'a>,
+    visit: Visit<'a>,
     open: Open,
     scope: Scope,
-    /// The records that the current line has completed.
-    drafts: Vec<Draft>,
     strays: Vec<Draft>,
     record_count: u64,
     /// The size of the last record, if that shows it.
@@ -39,36 +37,30 @@ struct Splitter<'a> {
 
 /// Passes each record of `source` to `visit`, or if it has none, each stray.
 pub fn split_records(source: &mut Source, settings: Settings, visit: Visit) -> Result<()> {
-    let (mut splitter, mut line) = (Splitter { settings, ..Splitter::default() }, Line::default());
+    let (open, scope, strays, record_count, last_len, lone_number) = Default::default();
+    let mut splitter =
+        Splitter { settings, visit, open, scope, strays, record_count, last_len, lone_number };
+    let mut line = Line::default();
     while line.read(source, !settings.is_answer)? {
-        let text = decode(&source.buffer[line.span.clone()]);
+        let text = source.buffer[line.span.clone()].to_str_lossy();
         if let Some(table) = line.nodes.first().and_then(|_| Table::from_header(&text, &settings)) {
             splitter.end_record()?;
-            table.read(source, &settings, &mut |draft| {
-                splitter.emit(draft);
-                splitter.drafts.drain(..).try_for_each(&mut *visit)
-            })?;
+            table.read(source, &settings, &mut |draft| splitter.emit(draft))?;
         } else if text.starts_with(",0") && is_index(&line.cells.values) && !source.has_index {
             // pandas' header, below which each line starts with an index.
             source.has_index = true;
         } else {
+            let delimiter = text.bytes().take(16).find(|byte| b",;\t".contains(byte));
             splitter.add_line(&mut line, &text)?;
-        }
-        splitter.drafts.drain(..).try_for_each(&mut *visit)?;
-        if let Open::Rows(rows @ RowList { numerals: None, .. }) = &mut splitter.open
-            && (rows.syntax <= Syntax::Column && !source.has_index)
-        {
-            let delimiter = rows.sample.bytes().find(|byte| b",;\t".contains(byte));
-            rows.read_plain_lines(source, delimiter.unwrap_or(b' '))?;
+            splitter.read_plain_lines(source, delimiter.unwrap_or(b' '))?;
         }
     }
-    splitter.end_record()?;
-    splitter.end_lone_number();
-    let Splitter { drafts, mut strays, record_count, .. } = splitter;
+    splitter.end_record().and_then(|()| splitter.end_lone_number())?;
+    let Splitter { mut strays, record_count, .. } = splitter;
     // Beside pairs, a lone number is their size or their count.
     let has_pairs = strays.iter().any(Draft::has_pairs);
     strays.retain(|draft| record_count == 0 && (draft.has_pairs() || !has_pairs));
-    drafts.into_iter().chain(strays).try_for_each(visit)
+    strays.into_iter().try_for_each(visit)
 }
 
 impl Splitter<'_> {
@@ -109,6 +101,29 @@ impl Splitter<'_> {
         if line.terminator == Some(Token::Tag) { self.end_record() } else { Ok(()) }
     }
 
+    /// Reads the lines that only repeat the form of the last: more rows, or more boards of a set.
+    fn read_plain_lines(&mut self, source: &mut Source, delimiter: u8) -> Result<()> {
+        let (width, line, mut cells) = (self.last_len.unwrap_or(0), source.line, Cells::default());
+        let is_set = width > MIN_RUN_LEN && self.get_size().is_none_or(|it| it as usize == width);
+        match &mut self.open {
+            _ if source.has_index => Ok(()),
+            Open::Rows(rows) if rows.syntax > Syntax::Column => Ok(()),
+            Open::Rows(rows) if rows.is_open && rows.numerals.is_none() => {
+                scan_lines(source, delimiter, rows.get_width(), &mut rows.cells)
+            }
+            Open::Nothing if is_set && self.settings.fields.board.is_none() => {
+                scan_lines(source, delimiter, width, &mut cells)?;
+                (line..).zip(cells.values.chunks(width)).try_for_each(|(line, list)| {
+                    self.emit(Draft::new(
+                        line,
+                        Ok(Body::List(Cells::new(list.into()), Syntax::Bare)),
+                    ))
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The records of a line that continues none.
     fn parse_line(&self, line: &mut Line) -> Drafts {
         let cells = (!line.cells.values.is_empty()).then(|| Node::Cells(take(&mut line.cells)));
@@ -124,8 +139,7 @@ impl Splitter<'_> {
         if drafts.is_empty() && self.record_count > 0 || !drafts.is_empty() && !is_object {
             drafts = vec![Draft::malformed(line.number, "the line has no `field` of that name")];
         }
-        drafts.into_iter().for_each(|draft| self.emit(draft));
-        Ok(())
+        drafts.into_iter().try_for_each(|draft| self.emit(draft))
     }
 
     fn add_numbers(&mut self, Line { cells, number, .. }: &mut Line, text: &str) -> Result<()> {
@@ -158,14 +172,12 @@ impl Splitter<'_> {
         let is_gap = |it: (&str, &str)| !it.0.contains(' ') && !it.1.trim().contains("  ");
         if is_repeat && text.trim().split_once("  ").is_some_and(is_gap) {
             let cause = "the first number could be a label; remove it, or set `notation` list";
-            self.emit(Draft::malformed(*number, cause));
+            self.emit(Draft::malformed(*number, cause))
         } else if wraps && options.notation != Some(Notation::Pairs) {
-            self.open = Open::Wrapped(take(cells), *number);
+            self.start_record(Open::Wrapped(take(cells), *number))
         } else {
-            let cells = if len < 1 << 16 { cells.clone() } else { take(cells) };
-            self.emit(Draft::new(*number, Ok(Body::List(cells, Syntax::Bare))));
+            self.emit(Draft::new(*number, Ok(Body::List(take(cells), Syntax::Bare))))
         }
-        Ok(())
     }
 
     /// Adds a line with one number, or with a pair or two.
@@ -173,11 +185,11 @@ impl Splitter<'_> {
         let numerals = (syntax == Syntax::Column).then(Vec::new);
         let mut rows = RowList { syntax, sample: text.into(), numerals, ..RowList::default() };
         match &mut self.open {
-            Open::Rows(rows) if rows.syntax == syntax => return rows.push_text(text, cells, line),
+            Open::Rows(rows) if rows.syntax == syntax => return rows.push(text, cells, line),
             Open::Text(previous, line) => _ = rows.push_if_corrupted(previous, *line)?,
             _ => {}
         }
-        rows.push_text(text, cells, line).and_then(|()| self.start_record(Open::Rows(rows)))
+        rows.push(text, cells, line).and_then(|()| self.start_record(Open::Rows(rows)))
     }
 
     fn add_text(&mut self, line: &mut Line, text: &str) -> Result<()> {
@@ -205,8 +217,7 @@ impl Splitter<'_> {
         let next = if is_text { Open::Text(text.into(), number) } else { Open::Nothing };
         self.start_record(object.map_or(next, Open::Assignments))?;
         self.scope.size_hint = size_hint.or(self.scope.size_hint);
-        drafts.into_iter().for_each(|draft| self.emit(draft));
-        Ok(())
+        drafts.into_iter().try_for_each(|draft| self.emit(draft))
     }
 
     /// Reads `# base 1`, and warns of a comment that could be meant as a heading with a board.
@@ -233,35 +244,36 @@ impl Splitter<'_> {
             Open::Assignments(object) => object.into_drafts(&mut self.scope, &self.settings)?,
             Open::Grid(grid, drafts) => grid.finish(&self.settings).map_or(drafts, |it| vec![it]),
         };
-        drafts.into_iter().for_each(|draft| self.emit(draft));
-        Ok(())
+        drafts.into_iter().try_for_each(|draft| self.emit(draft))
     }
 
     /// A lone number is malformed if it is neither the size nor the count of the records below it,
     /// or if it could be the last column of the only record above it.
-    fn end_lone_number(&mut self) {
+    fn end_lone_number(&mut self) -> Result<()> {
         self.scope.size_hint = None;
         let pending = self.lone_number.take().zip(self.last_len);
-        let Some(((value, line, start), len)) = pending else { return };
+        let Some(((value, line, start), len)) = pending else { return Ok(()) };
         let count = self.record_count - start;
         if count > 0 && count != u64::from(value) && len != value as usize {
             let cause = format!("the size given is {value}, but the board below has {len} rows");
-            self.emit(Draft::new(line, Err(cause + "; to leave rows empty, write _ for each")));
+            self.emit(Draft::new(line, Err(cause + "; to leave rows empty, write _ for each")))?;
         } else if count == 0 && start == 1 && value != 1 && value as usize <= len + 1 {
-            self.emit(Draft::malformed(line, "this lone number is not part of a board"));
+            self.emit(Draft::malformed(line, "this lone number is not part of a board"))?;
         }
+        Ok(())
     }
 
-    fn emit(&mut self, mut draft: Draft) {
+    fn emit(&mut self, mut draft: Draft) -> Result<()> {
         let is_number = draft.is_stray && matches!(draft.body, Ok(Body::List(..)));
         if let Some(value) = draft.scope.size_hint.filter(|_| is_number) {
-            self.end_lone_number();
+            self.end_lone_number()?;
             self.lone_number = draft.line.map(|line| (value, line, self.record_count));
             self.scope.size_hint = Some(value).filter(|&size| size > 0);
         }
         draft.scope.inherit(&self.scope);
         if draft.is_stray {
-            return self.strays.extend((self.strays.len() < MAX_STRAYS).then_some(draft));
+            self.strays.extend((self.strays.len() < MAX_STRAYS).then_some(draft));
+            return Ok(());
         }
         self.last_len = match &draft.body {
             Ok(Body::List(cells, _)) => Some(cells.values.len()),
@@ -269,6 +281,6 @@ impl Splitter<'_> {
             _ => None,
         };
         (self.record_count, self.scope.warning) = (self.record_count + 1, None);
-        self.drafts.push(draft);
+        (self.visit)(draft)
     }
 }

@@ -6,7 +6,6 @@
 use super::*;
 
 /// Passes on `draft`, or if it is a matrix of several lists, each of those.
-#[inline]
 pub fn split_draft(draft: Draft, options: &ReadOptions, visit: Visit) -> Result<()> {
     let Ok(Body::Matrix(matrix, syntax)) = draft.body else { return visit(draft) };
     let Matrix { cells, width, lines } = matrix;
@@ -42,16 +41,14 @@ fn convert_grid(values: &[u32]) -> Body {
 }
 
 /// Resolves a draft that [`split_draft`] gave. `previous_base` is that of the board before it.
-#[inline]
 pub fn resolve(draft: Draft, options: &ReadOptions, previous_base: Option<u32>) -> Result<Reading> {
     let Draft { line, body, scope, .. } = draft;
     let (n, base) = (scope.size.or(options.n), scope.base.or(options.base));
     let fallback_base = scope.conventional_base.or(previous_base);
-    let resolver = Resolver { line, n, base, fallback_base, scope: &scope, options };
-    resolver.resolve_body(body?).map_err(|error| match error {
-        Error::Unreadable { line: None, cause } => unreadable(line, cause),
-        other => other,
-    })
+    match (Resolver { line, n, base, fallback_base, scope: &scope, options }).resolve_body(body?) {
+        Err(Error::Unreadable { line: None, cause }) => Err(unreadable(line, cause)),
+        result => result,
+    }
 }
 
 /// The size and base that the file or the options declare for one record.
@@ -66,7 +63,6 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    #[inline]
     fn resolve_body(&self, body: Body) -> Result<Reading> {
         let (expected, is_square) = (self.options.notation, |len: usize| len.isqrt().pow(2) == len);
         let mut reading = match (body, expected) {
@@ -112,7 +108,6 @@ impl Resolver<'_> {
         Reading { board, extra_queens, forbidden, notation, base, base_assumed, line, warnings }
     }
 
-    #[inline]
     fn resolve_list(&self, Cells { mut values, marks }: Cells, syntax: Syntax) -> Result<Reading> {
         let (is_column, is_stated) = (syntax == Syntax::Column, self.scope.base.is_some());
         let may_hide_row = self.options.partial && self.n.is_none() && !values.contains(&EMPTY);

@@ -32,36 +32,10 @@ impl RowList {
         self.cells.values.len() / self.get_width()
     }
 
-    pub fn push(&mut self, cells: &mut Cells, line: u64) -> Result<()> {
-        if !std::mem::replace(&mut self.is_open, true) {
-            let start = self.len();
-            memory::push(&mut self.paragraphs, (start, line))?;
-        }
-        self.cells.append(cells)
-    }
-
-    /// Continues a paragraph with lines of plain numbers, as nearly all lines of a large board are.
-    pub fn read_plain_lines(&mut self, source: &mut Source, delimiter: u8) -> Result<()> {
-        let (has_pairs, (text, limit)) = (self.get_width() == 2, source.peek()?);
-        let (mut rest, mut line_count) = (&text[..limit], 0);
-        while let Some((first, len)) = scan_number(rest).filter(|_| self.is_open) {
-            let second = rest[len..].strip_prefix(&[delimiter]).and_then(scan_number);
-            let end = &rest[len + second.map_or(0, |second| second.1 + 1)..];
-            let end = if second.is_some() == has_pairs { end } else { break };
-            let ([b'\n', end @ ..] | [b'\r', b'\n', end @ ..]) = end else { break };
-            memory::push(&mut self.cells.values, first)?;
-            self.cells.values.extend(second.map(|second| second.0));
-            (rest, line_count) = (end, line_count + 1);
-        }
-        let len = limit - rest.len();
-        (source.position, source.line) = (source.position + len, source.line + line_count);
-        Ok(())
-    }
-
     /// Adds a row that does not parse.
     pub fn push_fault(&mut self, text: &str, cause: String, line: u64) -> Result<()> {
         self.fault.get_or_insert(unreadable(line, cause));
-        self.push_text(text, &mut Cells::new(vec![EMPTY; self.get_width()]), line)
+        self.push(text, &mut Cells::new(vec![EMPTY; self.get_width()]), line)
     }
 
     /// Adds a line of text if it is like the rows but for one token.
@@ -71,12 +45,15 @@ impl RowList {
     }
 
     /// Adds a row with its text. Once a row is clearly a column, none is a board in itself.
-    pub fn push_text(&mut self, text: &str, cells: &mut Cells, line: u64) -> Result<()> {
+    pub fn push(&mut self, text: &str, cells: &mut Cells, line: u64) -> Result<()> {
         let (row_count, text) = (self.len() + 1, text.trim().trim_matches(['"', ',', ';']));
         let is_small = text.parse().is_ok_and(|col: usize| col < row_count) && !is_binary(text);
         self.numerals.take_if(|_| text.len() < MIN_RUN_LEN || is_small);
         self.numerals.iter_mut().for_each(|numerals| numerals.push((line, text.to_owned())));
-        self.push(cells, line)
+        if !std::mem::replace(&mut self.is_open, true) {
+            memory::push(&mut self.paragraphs, (row_count - 1, line))?;
+        }
+        self.cells.append(cells)
     }
 
     /// Whether a line of `len` numbers is a row with one too few or too many.

@@ -77,3 +77,13 @@ impl<'a> Source<'a> {
         Ok(())
     }
 }
+
+/// Yields one line for each read, so that a CSV parser takes nothing after its record.
+impl Read for Source<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut text = self.peek_line().map_err(io::Error::other)?;
+        let (len, line_count) = (text.read(buffer)?, u64::from(text.is_empty()));
+        (self.position, self.line) = (self.position + len, self.line + line_count);
+        Ok(len)
+    }
+}
