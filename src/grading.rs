@@ -68,21 +68,22 @@ impl<'a> Grader<'a> {
     pub fn grade(&mut self, Record { number, line, reading, puzzle }: Record) -> Result<Grade> {
         self.record_count += 1;
         let puzzle =
-            puzzle.map(|puzzle| (*puzzle).and_then(|puzzle| puzzle.check_rows().map(|()| puzzle)));
+            puzzle.map(|puzzle| (*puzzle).and_then(|it| it.check_rows().map(|()| Box::new(it))));
         let paired = self.puzzles.get(number as usize - 1).filter(|_| self.puzzles.len() > 1);
-        let outcome = match (reading, puzzle.transpose()) {
-            (Err(error), _) => Err(describe_malformed(error, line)?),
-            (_, Err(error)) => Err(format!("its puzzle: {}", describe_malformed(error, line)?)),
-            _ if self.puzzles.len() > 1 && paired.is_none() => {
+        let outcome = match reading {
+            Err(error) => Err(describe_malformed(error, line)?),
+            Ok(_) if self.puzzles.len() > 1 && paired.is_none() => {
                 Err(format!("there is no puzzle {number}"))
             }
-            (Ok(reading), Ok(puzzle)) => {
-                let (base, puzzle) = (reading.base, puzzle.as_ref().or(paired));
-                let (placement, forbidden) = reading.into_placement();
-                let puzzle = puzzle.map(|puzzle| (&puzzle.board, &puzzle.forbidden));
-                let verdict = self.verifier.add_answer(&placement, &forbidden, puzzle)?;
-                Ok(GradedBoard { placement, base, verdict })
-            }
+            Ok(Reading { board, extra_queens, forbidden, base, .. }) => match puzzle.transpose() {
+                Err(error) => Err(format!("its puzzle: {}", describe_malformed(error, line)?)),
+                Ok(puzzle) => {
+                    let puzzle = puzzle.as_deref().or(paired).map(|it| (&it.board, &it.forbidden));
+                    let placement = Placement { board, extra_queens };
+                    let verdict = self.verifier.add_answer(&placement, &forbidden, puzzle)?;
+                    Ok(GradedBoard { placement, base, verdict })
+                }
+            },
         };
         if outcome.is_err() {
             self.verifier.add_malformed()?;

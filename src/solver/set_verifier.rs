@@ -192,10 +192,10 @@ impl<'a> SetVerifier<'a> {
         let violation =
             PuzzleViolation::find_in_answer(placement, forbidden, puzzle.or(self.puzzle));
         let verdict = BoardVerdict { n, conflicts, violation };
-        self.sizes
-            .entry(n)
-            .or_insert_with(|| Some(forbidden.clone()))
-            .take_if(|shared| shared != forbidden);
+        match self.sizes.get_mut(&n) {
+            Some(shared) => _ = shared.take_if(|shared| shared != forbidden),
+            None => _ = self.sizes.insert(n, Some(forbidden.clone())),
+        }
         memory::push(&mut self.keys, compute_key(placement) | u128::from(verdict.is_valid()))?;
         Ok(verdict)
     }

@@ -36,9 +36,18 @@ pub enum Token {
 /// The value and length of the plain number that starts `text`, which need not pass the lexer.
 #[inline(always)]
 pub fn scan_number(text: &[u8]) -> Option<(u32, usize)> {
-    let (value, len) = atoi_simd::parse_prefix_pos::<u32, false>(text).ok()?;
+    // Eight bytes at once: find the first that is no digit, and add up pairs, then fours, then all.
+    let bytes = text.first_chunk().map_or(0, |it| u64::from_le_bytes(*it)) ^ 0x3030_3030_3030_3030;
+    let non_digits = (bytes.wrapping_add(0x7676_7676_7676_7676) | bytes) & 0x8080_8080_8080_8080;
+    let mut len = non_digits.trailing_zeros() as usize / 8;
+    let pairs = bytes.unbounded_shl(64 - 8 * len as u32).wrapping_mul(10 << 8 | 1) >> 8;
+    let fours = (pairs & 0x00ff_00ff_00ff_00ff).wrapping_mul(100 << 16 | 1) >> 16;
+    let mut value = ((fours & 0xffff_0000_ffff).wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
+    while let Some(digit @ b'0'..=b'9') = text.get(len) {
+        (value, len) = (value.wrapping_mul(10).wrapping_add((digit & 15).into()), len + 1);
+    }
     let is_whole = matches!(text.get(len), None | Some(..=b' ' | b',' | b';' | b')' | b']'));
-    (len < 10 && is_whole).then_some((value, len))
+    ((1..10).contains(&len) && is_whole).then_some((value, len))
 }
 
 /// Takes the buffered lines that have `width` plain numbers, and could not be a grid's rows.
@@ -64,8 +73,8 @@ pub fn scan_lines(source: &mut Source, delimiter: u8, width: usize, to: &mut Cel
 
 /// A word without Markdown's emphasis and a sentence's full stop.
 pub fn trim_decoration(word: &str) -> &str {
-    let trimmed = word.trim_start_matches(['*', '`', '$']);
-    let trimmed = trimmed.trim_end_matches(['*', '`', '$', '.', '!']);
+    let trimmed = word.trim_start_matches(|first| matches!(first, '*' | '`' | '$'));
+    let trimmed = trimmed.trim_end_matches(|last| matches!(last, '*' | '`' | '$' | '.' | '!'));
     if trimmed.is_empty() { word } else { trimmed }
 }
 

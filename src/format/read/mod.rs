@@ -36,8 +36,7 @@ use {bstr::ByteSlice, compact_str::CompactString, logos::Logos};
 // The vocabulary that the stages share.
 use self::{draft::*, lexer::*, line::*, object::Object, rows::RowList, source::*};
 use super::*;
-use crate::error::{InputError, check_range};
-use crate::memory;
+use crate::{error::InputError, error::check_range, memory};
 
 /// How deep strings are searched for records inside strings.
 const MAX_STRING_DEPTH: u32 = 4;

@@ -208,7 +208,9 @@ impl Object {
         }
         let (is_declared, is_partial) = (!drafts.is_empty(), settings.reader.options.partial);
         let is_puzzle = has_constraints || self.conventional_base == Some(0);
-        let is_strict = is_puzzle || is_partial && is_declared || drafts.iter().any(has_empty_row);
+        let has_gap = |it: &Body| matches!(it, Body::List(it, _) if it.values.contains(&EMPTY));
+        let has_gap = drafts.iter().flat_map(|draft| &draft.body).any(has_gap);
+        let is_strict = is_puzzle || is_partial && is_declared || has_gap;
         for (name, is_text, found) in unknown {
             let name = quote(&name);
             if !is_text && (is_strict || is_partial && found.iter().any(Draft::has_pairs)) {
@@ -236,10 +238,6 @@ pub fn find_size(nodes: &[Node]) -> Option<u32> {
         [Node::Key(..), Node::Key(size, _)] => size.parse().ok(),
         _ => None,
     }
-}
-
-fn has_empty_row(draft: &Draft) -> bool {
-    matches!(&draft.body, Ok(Body::List(cells, _)) if cells.values.contains(&EMPTY))
 }
 
 fn has_key(node: &Node, name: &str) -> bool {

@@ -5,7 +5,6 @@ use super::{grid::Grid, grid::GridRow, table::Table, *};
 
 /// The limit of the strays that are kept in case the text has no record.
 const MAX_STRAYS: usize = 10_000;
-const DELIMITERS: [char; 3] = [',', ';', '\t'];
 
 /// The record that the next line may continue.
 #[derive(Default)]
@@ -56,11 +55,10 @@ pub fn split_records(source: &mut Source, settings: Settings, visit: Visit) -> R
         }
     }
     splitter.end_record().and_then(|()| splitter.end_lone_number())?;
-    let Splitter { mut strays, record_count, .. } = splitter;
     // Beside pairs, a lone number is their size or their count.
-    let has_pairs = strays.iter().any(Draft::has_pairs);
-    strays.retain(|draft| record_count == 0 && (draft.has_pairs() || !has_pairs));
-    strays.into_iter().try_for_each(visit)
+    let has_pairs = splitter.strays.iter().any(Draft::has_pairs);
+    let strays = splitter.strays.into_iter().filter(|draft| draft.has_pairs() || !has_pairs);
+    strays.filter(|_| splitter.record_count == 0).try_for_each(splitter.visit)
 }
 
 impl Splitter<'_> {
@@ -150,9 +148,9 @@ impl Splitter<'_> {
                 list.append(cells)?;
                 return if list.values.len() == size { self.end_record() } else { Ok(()) };
             }
-            Open::Grid(grid, drafts) if self.record_count == 0 && text.contains(DELIMITERS) => {
+            Open::Grid(grid, drafts) if self.record_count == 0 && drafts.len() == 1 => {
                 let cause = "this could be a header of column numbers; set `notation` list";
-                if drafts.len() == 1 && grid.rows.is_empty() && len > 2 {
+                if grid.rows.is_empty() && len > 2 && text.contains([',', ';', '\t']) {
                     drafts[0].body = Err(unreadable(drafts[0].line, cause));
                 }
             }

@@ -116,16 +116,13 @@ impl Resolver<'_> {
         } else if marks.contains(Marks::INNER_GAP) || marks.contains(Marks::GAP) && may_hide_row {
             refuse!("a blank cell or line is no row; write _ for an empty row");
         }
-        let mut warnings = Vec::new();
-        let (size, rest) = values.split_first().map_or((0, &[][..]), |parts| (*parts.0, parts.1));
+        let ((&size, rest), mut warnings) = (values.split_first().unwrap_or((&0, &[])), Vec::new());
         let may_be_size = size as usize == rest.len() && !rest.is_empty() && !is_stated;
         if may_be_size && (is_column || syntax == Syntax::Bare && get_extent(rest) <= rest.len()) {
-            if self.n == Some(size) {
-                values.remove(0);
-            } else if self.n.is_none() && (is_column || rest.contains(&size) || !rest.contains(&0))
-            {
+            if self.n.is_none() && (is_column || rest.contains(&size) || !rest.contains(&0)) {
                 warnings.push(format!("the first number is a column; if it is N, set `n` {size}"));
             }
+            values.drain(..usize::from(self.n == Some(size)));
         }
         let Ok(n) = u32::try_from(values.len()) else { refuse!("a board has too many rows") };
         let (mut zero_count, mut empty_count, mut end) = (0, 0, 1);
@@ -217,11 +214,11 @@ impl Resolver<'_> {
 
 /// Refuses a list that is more plausibly a flattened grid, a row of a grid, or flat pairs.
 fn check_list_shape(values: &[u32], extent: usize) -> Result<()> {
-    let (len, side) = (values.len(), values.len().isqrt());
+    let (len, is_square) = (values.len(), |len: usize| len > 4 && len.isqrt().pow(2) == len);
     let rows = values.iter().copied().step_by(2);
     if len < 4 || 2 * extent > len || values.iter().all(|&value| value == values[0]) {
         return Ok(());
-    } else if extent <= 2 && (side > 2 && side * side == len || values.iter().sum::<u32>() == 1) {
+    } else if extent <= 2 && (is_square(len) || values.iter().sum::<u32>() == 1) {
         refuse!("these numbers could be the squares of a grid; set `notation` grid or list");
     } else if len >= 8 && len % 2 == 0 && is_numbering(rows, len / 2) {
         refuse!("these numbers could be rows and columns; set `notation` pairs or list");

@@ -70,7 +70,7 @@ impl<'a> Source<'a> {
             let read_len = self.input.read(&mut self.buffer[len..])?;
             self.buffer.truncate(len + read_len);
             self.is_exhausted = read_len == 0;
-            if self.buffer[len..].contains(&0) {
+            if self.buffer[len..].find_byte(0).is_some() {
                 return Err(unreadable(None, "the file is neither text nor a NumPy array"));
             }
         };

@@ -56,12 +56,11 @@ impl Table {
     pub fn read(&self, source: &mut Source, settings: &Settings, visit: Visit) -> Result<()> {
         let mut reader = create_reader(source.take(0), self.delimiter);
         let (mut record, mut cells) = (csv::ByteRecord::new(), Cells::default());
-        let width = self.headings.len();
         let syntax = if self.row.is_some() { Syntax::Explicit } else { Syntax::Column };
         let (mut rows, mut board_name) = (RowList { syntax, ..RowList::default() }, Vec::new());
         loop {
             reader.get_mut().set_limit(MAX_TOKEN_BYTES as u64);
-            let source = &mut **reader.get_mut().get_mut();
+            let (source, width) = (&mut **reader.get_mut().get_mut(), self.headings.len());
             if (width, self.row, self.col) == (2, Some(0), Some(1)) && rows.is_open {
                 scan_lines(source, self.delimiter, 2, &mut rows.cells)?;
             }
