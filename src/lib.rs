@@ -66,7 +66,7 @@ pub use model::{Board, Forbidden, Integer, Placement};
 pub use runtime::{CancelToken, Method, OutputFile, Phase, Progress, TracePoint};
 pub use solver::{
     Backend, BoardVerdict, Count, Effort, Estimate, JobSummary, Merged, PuzzleViolation, Run,
-    SetVerdict, SetVerifier, ShardCount, Solution, Solutions, Solver, Verdict,
+    SetVerdict, SetVerifier, ShardCount, Solution, Solutions, Solver, Verdict, Worker,
 };
 pub use verify::Conflicts;
 

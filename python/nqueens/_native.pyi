@@ -18,7 +18,7 @@ class Solver:
     def __init__(
         self,
         backend: str | None,
-        adapter: str | None,
+        adapters: list[str],
         threads: int | None,
         seed: int,
         time_limit: float | None,

@@ -33,7 +33,7 @@ class Options(TypedDict, total=False):
     """The keywords that every job takes. `Solver` describes them."""
 
     backend: Backend | None
-    adapter: str | int | None
+    adapter: str | int | list[str | int] | None
     threads: int | None
     seed: int
     time_limit: float | None
@@ -64,7 +64,8 @@ class Solver:
 
     Args:
         backend: Where jobs run. The default is `"auto"`, or `"gpu"` with an `adapter`.
-        adapter: Part of an adapter's name, or its index in `list_adapters()`.
+        adapter: Part of an adapter's name, or its index in `list_adapters()`. A count takes a list of them,
+            and by default uses every hardware GPU beside the CPU.
         threads: The maximum number of host threads. The default is all cores.
         seed: The same job and seed give the same board on every backend.
         time_limit: Seconds after which a job raises `TimeoutError`.
@@ -76,13 +77,14 @@ class Solver:
         self,
         *,
         backend: Backend | None = None,
-        adapter: str | int | None = None,
+        adapter: str | int | list[str | int] | None = None,
         threads: int | None = None,
         seed: int = 0,
         time_limit: float | None = None,
         progress: ProgressTarget | None = None,
     ) -> None:
-        self._options = (backend, None if adapter is None else str(adapter), threads, seed, time_limit)
+        queries = adapter if isinstance(adapter, list) else [] if adapter is None else [adapter]
+        self._options = (backend, [str(query) for query in queries], threads, seed, time_limit)
         self._progress = progress
         self._native = self._create_native()
 

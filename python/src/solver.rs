@@ -103,13 +103,13 @@ impl Solver {
     #[new]
     fn new(
         backend: Option<&str>,
-        adapter: Option<String>,
+        adapters: Vec<String>,
         threads: &Any,
         seed: &Any,
         time_limit: &Any,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
-        let default_backend = if adapter.is_some() { Backend::Gpu } else { Backend::Auto };
+        let default_backend = if adapters.is_empty() { Backend::Auto } else { Backend::Gpu };
         let backend = match (
             backend.map_or(Ok(default_backend), str::parse).or_raise()?,
             has_inherited_drivers(),
@@ -119,10 +119,7 @@ impl Solver {
             (backend, false) => backend,
         };
         let seed = extract("seed", seed)?;
-        let mut inner = nqueens::Solver::new().backend(backend).seed(seed);
-        if let Some(query) = adapter {
-            inner = inner.adapter(query);
-        }
+        let mut inner = nqueens::Solver::new().backend(backend).adapters(adapters).seed(seed);
         if let Some(threads) = extract_optional("threads", threads)? {
             inner = inner.threads(threads);
         }

@@ -11,9 +11,9 @@ pub struct CommonOptions {
     /// Where the job runs [default: auto, or gpu with --adapter]
     #[arg(long, global = true, ignore_case = true)]
     backend: Option<Backend>,
-    /// Part of an adapter's name, or its index in `nqueens adapters`
+    /// Part of an adapter's name, or its index in `nqueens adapters`; a count takes several
     #[arg(long, global = true, value_name = "NAME")]
-    adapter: Option<String>,
+    adapter: Vec<String>,
     /// The maximum number of host threads [default: all cores]
     #[arg(long, global = true, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -39,6 +39,8 @@ pub struct CommonOptions {
 pub enum CommonOption {
     /// `--backend gpu` and `--adapter`.
     Gpu,
+    /// More than one `--adapter`.
+    SeveralGpus,
     Seed,
     Base,
     Json,
@@ -81,7 +83,8 @@ impl CommonOptions {
     pub fn find_ignored_flags(&self, supported: Vec<CommonOption>) -> impl Iterator<Item = &str> {
         [
             (CommonOption::Gpu, "--backend gpu", self.backend == Some(Backend::Gpu)),
-            (CommonOption::Gpu, "--adapter", self.adapter.is_some()),
+            (CommonOption::Gpu, "--adapter", !self.adapter.is_empty()),
+            (CommonOption::SeveralGpus, "a second --adapter", self.adapter.len() > 1),
             (CommonOption::Seed, "--seed", self.seed.is_some()),
             (CommonOption::Base, "--base", self.base.is_some()),
             (CommonOption::Json, "--json", self.json),
@@ -92,12 +95,9 @@ impl CommonOptions {
     }
 
     pub fn build_solver(&self) -> Solver {
-        let default_backend = if self.adapter.is_some() { Backend::Gpu } else { Backend::Auto };
-        let mut solver =
-            Solver::new().backend(self.backend.unwrap_or(default_backend)).seed(self.seed());
-        if let Some(query) = &self.adapter {
-            solver = solver.adapter(query);
-        }
+        let default_backend = if self.adapter.is_empty() { Backend::Auto } else { Backend::Gpu };
+        let backend = self.backend.unwrap_or(default_backend);
+        let mut solver = Solver::new().backend(backend).adapters(&self.adapter).seed(self.seed());
         if let Some(threads) = self.threads {
             solver = solver.threads(threads.into());
         }

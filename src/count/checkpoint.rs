@@ -5,18 +5,19 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use rangemap::RangeSet;
 use serde::{Deserialize, Serialize};
 
-use super::Shard;
-use super::plan::get_fixed_rows;
-use super::task::MAX_N;
+use super::{Shard, halves, task};
 use crate::error::{CheckpointError, CountIdentity};
 use crate::runtime::{FileLock, OutputFile};
 
 type Result<T> = std::result::Result<T, CheckpointError>;
 
 const FORMAT: &str = "nqueens-count";
-pub(super) const LATEST_VERSION: u32 = 2;
+
+/// The first version that counts by color, and in which tasks may finish in any order.
+pub(super) const LATEST_VERSION: u32 = 3;
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -24,10 +25,14 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 const MAX_SUBTOTALS: u64 = 256;
 
 /// Far above the size of a checkpoint, so that a wrong file is not read whole.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// Far above any true subtotal, and low enough that no sum of subtotals overflows.
-const MAX_SUBTOTAL: u128 = 1 << 80;
+const MAX_SUBTOTAL: u128 = 1 << 90;
+
+pub(super) fn get_max_n(version: u32) -> u32 {
+    if version < LATEST_VERSION { halves::MAX_N } else { task::MAX_N }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Checkpoint {
@@ -35,11 +40,13 @@ pub(super) struct Checkpoint {
     pub identity: CountIdentity,
     pub shard: u32,
     pub tasks: u64,
-    /// `subtotals` covers the tasks before this position.
+    /// The number of tasks that `subtotals` covers.
     pub tasks_done: u64,
+    /// The positions of the tasks that have a result.
+    pub done: RangeSet<u64>,
     subtotals: Vec<u128>,
-    /// The results of tasks after `tasks_done`, by position. They are not saved.
-    reorder_buffer: BTreeMap<u64, u64>,
+    /// An older version can save only the first tasks, so later results wait here.
+    reorder_buffer: BTreeMap<u64, u128>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,6 +60,9 @@ struct CheckpointFile {
     shards: u32,
     tasks: u64,
     tasks_done: u64,
+    /// The start and the end of each range.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    done: Option<Vec<[u64; 2]>>,
     /// Decimal strings, since counts exceed 2^53.
     subtotals: Vec<String>,
     crc32: u32,
@@ -60,11 +70,11 @@ struct CheckpointFile {
 
 impl CheckpointFile {
     fn compute_checksum(&self) -> u32 {
-        let Self { version, n, unique, shard, shards, tasks, tasks_done, subtotals, .. } = self;
-        let subtotals = subtotals.join(" ");
-        let text =
-            format!("{version} {n} {unique} {shard} {shards} {tasks} {tasks_done} {subtotals}");
-        crc32fast::hash(text.as_bytes())
+        let Self { version, n, unique, shard, shards, tasks, tasks_done, .. } = self;
+        let done =
+            String::from_iter(self.done.iter().flatten().flatten().map(|it| format!(" {it}")));
+        let text = format!("{version} {n} {unique} {shard} {shards} {tasks} {tasks_done}{done}");
+        crc32fast::hash(format!("{text} {}", self.subtotals.join(" ")).as_bytes())
     }
 
     /// Returns `None` if a value is out of range.
@@ -72,45 +82,61 @@ impl CheckpointFile {
         let Self { version, n, unique, shard, shards, tasks, tasks_done, .. } = self;
         let parse = |text: &String| text.parse().ok().filter(|&value| value < MAX_SUBTOTAL);
         let subtotals: Vec<_> = self.subtotals.iter().map(parse).collect::<Option<_>>()?;
+        (self.done.is_some() == (version == LATEST_VERSION)).then_some(())?;
+        let ranges = self.done.unwrap_or(vec![[0, tasks_done]]).into_iter();
+        let done: RangeSet<_> =
+            ranges.map(|[start, end]| start..end).filter(|it| !it.is_empty()).collect();
+        let end = done.last().map_or(0, |range| range.end);
         let is_valid = (1..=LATEST_VERSION).contains(&version)
-            && (1..=MAX_N).contains(&n)
-            && tasks_done <= tasks
-            && subtotals.len() as u64 == tasks_done.div_ceil(tasks.div_ceil(MAX_SUBTOTALS).max(1));
+            && (1..=get_max_n(version)).contains(&n)
+            && end <= tasks
+            && done.iter().map(|range| range.end - range.start).sum::<u64>() == tasks_done
+            && subtotals.len() as u64 == end.div_ceil(tasks.div_ceil(MAX_SUBTOTALS).max(1));
         let empty = Checkpoint::new(n, unique, Shard::new(shard, shards).ok()?, version);
-        is_valid.then_some(Checkpoint { tasks, tasks_done, subtotals, ..empty })
+        is_valid.then_some(Checkpoint { tasks, tasks_done, done, subtotals, ..empty })
     }
 }
 
 impl Checkpoint {
     pub fn new(n: u32, unique: bool, shard: Shard, version: u32) -> Self {
+        let (shard_count, fixed_rows) = (shard.count(), halves::get_fixed_rows(n, version));
+        let is_by_color = version == LATEST_VERSION;
         Self {
             version,
-            identity: CountIdentity {
-                n,
-                unique,
-                shard_count: shard.count(),
-                fixed_rows: get_fixed_rows(n, version),
-            },
+            identity: CountIdentity { n, unique, shard_count, fixed_rows, is_by_color },
             shard: shard.index(),
             tasks: 0,
             tasks_done: 0,
+            done: RangeSet::new(),
             subtotals: Vec::new(),
             reorder_buffer: BTreeMap::new(),
         }
     }
 
-    pub fn record(&mut self, position: u64, solutions: u64) {
+    /// Adds the result of a task, and returns whether it is the first for that task.
+    pub fn record(&mut self, position: u64, solutions: u128) -> bool {
+        if self.done.contains(&position) {
+            return false;
+        }
+        self.done.insert(position..position + 1);
         self.reorder_buffer.insert(position, solutions);
-        while let Some(solutions) = self.reorder_buffer.remove(&self.tasks_done) {
-            let index = (self.tasks_done / self.tasks.div_ceil(MAX_SUBTOTALS)) as usize;
-            self.subtotals.resize(index + 1, 0);
-            self.subtotals[index] += u128::from(solutions);
+        while let Some(entry) = self.reorder_buffer.first_entry()
+            && (self.identity.is_by_color || *entry.key() == self.tasks_done)
+        {
+            let index = (entry.key() / self.tasks.div_ceil(MAX_SUBTOTALS)) as usize;
+            self.subtotals.resize(self.subtotals.len().max(index + 1), 0);
+            self.subtotals[index] += entry.remove();
             self.tasks_done += 1;
         }
+        true
     }
 
     pub fn subtotal(&self) -> u128 {
         self.subtotals.iter().sum()
+    }
+
+    pub fn get_done_fraction(&self) -> f64 {
+        if self.tasks == 0 { 1.0 } else { self.tasks_done as f64 / self.tasks as f64 }
     }
 
     pub fn load(path: &Path) -> Result<Self> {
@@ -148,6 +174,10 @@ impl Checkpoint {
             shards: self.identity.shard_count,
             tasks: self.tasks,
             tasks_done: self.tasks_done,
+            done: self
+                .identity
+                .is_by_color
+                .then(|| self.done.iter().map(|it| [it.start, it.end]).collect()),
             subtotals: self.subtotals.iter().map(u128::to_string).collect(),
             crc32: 0,
         };

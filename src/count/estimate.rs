@@ -1,105 +1,300 @@
-//! Extrapolates the time and the total of a count from a random sample of its tasks.
+//! Estimates the time and the total of a count from a random sample of its work.
+//!
+//! A whole task is too large a sample: at N = 32 it takes a core seconds. So each sample is one dot
+//! product of a random task. From N = 28 its two tables also have their first rows fixed to random
+//! columns, and are scaled up by the number of choices. The tables are independent, so their product
+//! is unbiased. Thousands of samples give the solutions, the leaves and the CPU's time. Meanwhile
+//! each device runs real tasks, which gives its leaves per second.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::Shard;
+use super::checkpoint::LATEST_VERSION;
+use super::cpu::CpuCounter;
+use super::gpu::GpuCounter;
 use super::plan::Plan;
-use super::scheduler::check_count_size;
-use super::worker::{self, CountBackend, Workload};
-use crate::error::Result;
-use crate::runtime::{Context, Phase};
-use crate::util::random::{SeedStream, hash, reduce_range};
+use super::pool::{Participation, Processors, check_count_size};
+use super::task::{TableRows, Task};
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::runtime::{Context, Phase, lock};
+use crate::util::bitset::{iter_ones, low_bits};
+use crate::util::random::SeedStream;
 
-const SAMPLING_TIME: Duration = Duration::from_secs(3);
+const MIN_TIME: Duration = Duration::from_secs(3);
+const MAX_TIME: Duration = Duration::from_secs(8);
 
-/// With fewer tasks or batches, a standard error is itself too uncertain.
-const MIN_TASKS: u32 = 16;
-const MIN_BATCHES: usize = 2;
+/// After `MIN_TIME`, sampling ends once both standard errors are below this fraction.
+const TARGET_ERROR: f64 = 0.03;
 
-/// A task of N = 28 takes a CPU core minutes, so after this long a smaller sample must do.
-const LONG_SAMPLING_TIME: Duration = Duration::from_secs(30);
-const MIN_LONG_TASKS: u32 = 4;
+/// With fewer samples, a standard error is itself too uncertain.
+const MIN_SAMPLES: f64 = 30.0;
+
+/// A small count needs no more samples than this for each task.
+const MAX_SAMPLES_PER_TASK: f64 = 200.0;
+
+/// A device's first dispatches are short, and its clock is still rising.
+const WARM_UP_DISPATCHES: usize = 6;
 
 pub(crate) struct Extrapolation {
     /// Each is a value and its standard error.
     pub seconds: (f64, f64),
     pub solutions: (f64, f64),
-    pub probes: f64,
+    pub leaves: f64,
     pub tasks: u64,
     pub tasks_sampled: u64,
 }
 
-struct Batch {
-    seconds: f64,
-    counts: Vec<u64>,
+/// The moments of a weighted sample.
+#[derive(Clone, Copy, Default)]
+struct Mean {
+    count: f64,
+    weight: f64,
+    sum: f64,
+    square_sum: f64,
+}
+
+impl Mean {
+    fn add(&mut self, value: f64, weight: f64) {
+        self.count += 1.0;
+        self.weight += weight;
+        self.sum += value * weight;
+        self.square_sum += value * value * weight;
+    }
+
+    fn get_value(&self) -> f64 {
+        self.sum / self.weight
+    }
+
+    /// The standard error, as a fraction of the mean.
+    fn get_relative_error(&self) -> f64 {
+        let relative_variance = self.square_sum * self.weight / self.sum.powi(2) - 1.0;
+        (relative_variance.max(0.0) / (self.count - 1.0)).sqrt()
+    }
+}
+
+/// Each sample's estimates for the whole count, on one thread.
+#[derive(Clone, Copy, Default)]
+struct Samples {
+    seconds: Mean,
+    solutions: Mean,
+    leaves: Mean,
+}
+
+struct Estimator<'a> {
+    context: &'a Context,
+    plan: Plan,
+    seed: u64,
+    start: Instant,
+    samples: Mutex<Samples>,
+    is_cpu_finished: AtomicBool,
 }
 
 pub(crate) fn estimate_count(
     context: &Context,
-    backend: &dyn CountBackend,
-    n: u32,
-    seed: u64,
+    Processors { uses_cpu, load_gpus }: Processors,
+    (n, seed): (u32, u64),
+    participation: &mut Participation,
 ) -> Result<Extrapolation> {
-    check_count_size(n)?;
-    let plan = Plan::new(context, n, Shard::WHOLE, 0)?;
-    let (sample_seed, next_sample) = (SeedStream::new(seed).next_seed(), AtomicU32::new(0));
-    let (worker_count, task_count) = (backend.get_worker_count(context), plan.task_count as f64);
+    check_count_size(context, n, LATEST_VERSION)?;
     context.enter_phase(Phase::Count);
     context.record_progress(0, 1000);
-    context.counters.probes.reset();
-    let batches = context.try_parallel_map(0..worker_count, |_| {
-        let mut worker = backend.create_worker(context, Workload::new(n, &plan, seed))?;
-        let sample_position =
-            |index| u64::from(reduce_range(hash(sample_seed, index), plan.task_count as u32));
-        let positions =
-            std::iter::repeat_with(|| sample_position(next_sample.fetch_add(1, Relaxed)));
-        let mut tasks = positions.map(|position| (position, plan.get_task(position)));
-        let (start, mut batches) = (Instant::now(), Vec::new());
-        loop {
-            let batch_start = Instant::now();
-            let (_, batch) = worker::take_batch(&*worker, &mut tasks);
-            let counts = worker::count_tasks(&mut *worker, &batch)?;
-            batches.push(Batch { seconds: batch_start.elapsed().as_secs_f64(), counts });
-            let sampled = next_sample.load(Relaxed);
-            // A sample need not be larger than the count.
-            let time_fraction = start
-                .elapsed()
-                .div_duration_f64(SAMPLING_TIME)
-                .max(f64::from(sampled) / task_count);
-            let min_tasks =
-                if start.elapsed() < LONG_SAMPLING_TIME { MIN_TASKS } else { MIN_LONG_TASKS };
-            let fraction = time_fraction.min(f64::from(sampled) / f64::from(min_tasks)).min(1.0);
-            context.report_progress((1000.0 * fraction) as u64, 1000)?;
-            if fraction == 1.0 && batches.len() * worker_count >= MIN_BATCHES {
-                return Ok(batches);
-            }
-        }
-    })?;
+    let (plan, start, (samples, is_cpu_finished)) =
+        (Plan::new(n, Shard::WHOLE), Instant::now(), Default::default());
+    let estimator = &Estimator { context, plan, seed, start, samples, is_cpu_finished };
+    let (cpu_result, devices) = std::thread::scope(|scope| {
+        let devices = scope.spawn(|| {
+            let gpus = load_gpus.map_or(Ok(Vec::new()), |load_gpus| load_gpus())?;
+            let threads = gpus.into_iter().map(|(adapter, gpu)| {
+                (adapter, scope.spawn(move || estimator.measure_device(&gpu)))
+            });
+            Ok(Vec::from_iter(threads))
+        });
+        let result = context.try_parallel_map(0..context.thread_count as u64, |thread| {
+            estimator.sample_on_cpu(thread)
+        });
+        estimator.is_cpu_finished.store(true, Relaxed);
+        let devices: Result<Vec<_>> = join(devices);
+        (
+            result,
+            devices.map(|all| {
+                Vec::from_iter(all.into_iter().map(|(adapter, thread)| (adapter, join(thread))))
+            }),
+        )
+    });
+    let Samples { seconds, solutions, leaves } = *lock(&estimator.samples);
+    match cpu_result {
+        Err(Error::GaveUp(_)) if solutions.count >= MIN_SAMPLES => {}
+        result => drop(result?),
+    }
 
-    let batches: Vec<_> = batches.into_iter().flatten().collect();
-    let times: Vec<_> = batches
-        .iter()
-        .map(|batch| (batch.seconds / worker_count as f64, batch.counts.len() as f64))
-        .collect();
-    let counts: Vec<_> =
-        batches.iter().flat_map(|batch| &batch.counts).map(|&count| (count as f64, 1.0)).collect();
+    // Each worker's whole counts per second, and the error of that.
+    let cpu_rate = context.thread_count as f64 / seconds.get_value();
+    let (mut rates, mut first_error) =
+        (Vec::from_iter(uses_cpu.then_some((cpu_rate, seconds.get_relative_error()))), None);
+    for (adapter, leaf_rate) in
+        devices.map_err(|error| first_error = Some(error)).unwrap_or_default()
+    {
+        match leaf_rate {
+            Ok(leaf_rate) => {
+                let error = leaf_rate.get_relative_error().hypot(leaves.get_relative_error());
+                rates.push((leaf_rate.get_value() / leaves.get_value(), error));
+                participation.devices.push((adapter, leaf_rate.count as u64));
+            }
+            Err(error) => _ = first_error.get_or_insert(error),
+        }
+    }
+    participation.cpu_task_count = uses_cpu.then_some(solutions.count as u64);
+    participation.device_error = first_error.as_ref().map(Error::to_string);
+    if let Some(error) = first_error.filter(|_| rates.is_empty()) {
+        return Err(error);
+    }
+    let rate: f64 = rates.iter().map(|(rate, _)| rate).sum();
+    let rate_error = rates.iter().map(|(rate, error)| rate * error).sum::<f64>() / rate;
+    // A count without tasks, or without solutions, has no relative error.
+    let with_error = |value: f64, error: f64| (value.max(0.0), (value * error).max(0.0));
     Ok(Extrapolation {
-        seconds: extrapolate(&times, task_count),
-        solutions: extrapolate(&counts, task_count),
-        probes: context.counters.probes.get() as f64 * task_count / counts.len() as f64,
-        tasks: plan.task_count,
-        tasks_sampled: counts.len() as u64,
+        seconds: with_error(1.0 / rate, rate_error),
+        solutions: with_error(solutions.get_value(), solutions.get_relative_error()),
+        leaves: leaves.get_value(),
+        tasks: estimator.plan.order.task_count,
+        tasks_sampled: solutions.count as u64,
     })
 }
 
-/// The ratio estimator of a total over `population` tasks, and its standard error. Each sample is
-/// the sum over some tasks, and their number.
-fn extrapolate(samples: &[(f64, f64)], population: f64) -> (f64, f64) {
-    let (sum, size) =
-        samples.iter().fold((0.0, 0.0), |(sum, size), sample| (sum + sample.0, size + sample.1));
-    let (mean, count) = (sum / size, samples.len() as f64);
-    let squared_residuals: f64 =
-        samples.iter().map(|(sum, size)| (sum - mean * size).powi(2)).sum();
-    (mean * population, (squared_residuals * count / (count - 1.0)).sqrt() / size * population)
+/// This keeps a sample to about half a millisecond.
+fn get_fixed_row_count(n: u32) -> usize {
+    n.saturating_sub(27).div_ceil(2) as usize
+}
+
+fn join<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+impl Estimator<'_> {
+    /// A random position, and its task unless that is empty.
+    fn sample_task(&self, seeds: &mut SeedStream) -> (u64, Option<Task>) {
+        let task_count = self.plan.order.task_count;
+        let position =
+            (u64::from(seeds.next_seed()) << 32 | u64::from(seeds.next_seed())) % task_count.max(1);
+        (position, (task_count > 0).then(|| self.plan.get_task(position)).flatten())
+    }
+
+    fn sample_on_cpu(&self, thread: u64) -> Result<()> {
+        let mut counter = CpuCounter::new(self.context, &self.plan.catalog);
+        let (mut seeds, task_count) =
+            (SeedStream::new(self.seed ^ thread << 48), self.plan.order.task_count as f64);
+        loop {
+            let task = self.sample_task(&mut seeds).1;
+            let [seconds, solutions, leaves] = task
+                .map_or(Ok([0.0; 3]), |task| self.sample_product(&mut counter, task, &mut seeds))?;
+            let mut samples = lock(&self.samples);
+            samples.seconds.add(seconds * task_count, 1.0);
+            samples.solutions.add(solutions * task_count, 1.0);
+            samples.leaves.add(leaves * task_count, 1.0);
+            let (Samples { seconds, solutions, .. }, elapsed) = (*samples, self.start.elapsed());
+            drop(samples);
+            let is_precise =
+                seconds.get_relative_error().max(solutions.get_relative_error()) <= TARGET_ERROR;
+            let is_exhaustive = solutions.count >= MAX_SAMPLES_PER_TASK * task_count.max(1.0);
+            if elapsed >= MAX_TIME || is_precise && elapsed >= MIN_TIME || is_exhaustive {
+                return Ok(());
+            }
+            self.context
+                .report_progress((1000.0 * elapsed.div_duration_f64(MAX_TIME)) as u64, 1000)?;
+        }
+    }
+
+    /// Estimates the seconds, the solutions and the leaves of `task` from one of its dot products.
+    fn sample_product(
+        &self,
+        counter: &mut CpuCounter,
+        task: Task,
+        seeds: &mut SeedStream,
+    ) -> Result<[f64; 3]> {
+        let mut sample_below = |bound: usize| seeds.sample_below(bound as u32) as usize;
+        let mut batches = task.list_batches(if get_fixed_row_count(self.plan.catalog.n) > 0 {
+            1
+        } else {
+            counter.get_subtable_count()
+        });
+        let (batch_count, table_count) = (batches.len(), task.chain.len());
+        let batch = batches.nth(sample_below(batch_count)).expect("the index is below the count");
+        let step = 1 + sample_below(table_count - 1);
+        let other = task.chain[..step].iter().rfind(|table| table.side != task.chain[step].side);
+
+        let (mut seconds, mut leaves, mut scale) = (0.0, 0.0, f64::from(task.weight));
+        for &table in other.into_iter().chain([&task.chain[step]]) {
+            let start = Instant::now();
+            let choice_count = self.fill_part(counter, &batch, table, &mut sample_below)?;
+            seconds += start.elapsed().as_secs_f64() * choice_count;
+            leaves += counter.count_leaves(&batch, table.side) as f64 * choice_count;
+            scale *= choice_count;
+        }
+        let (start, product) = (Instant::now(), counter.multiply_tables(&batch));
+        let (product_count, pair_count) =
+            ((batch_count * (table_count - 1)) as f64, (batch_count * table_count) as f64 / 2.0);
+        let seconds = seconds * pair_count + start.elapsed().as_secs_f64() * product_count;
+        Ok([seconds, product as f64 * scale * product_count, leaves * pair_count])
+    }
+
+    /// Fills `table` with its first outer rows on random columns, and returns the number of choices.
+    fn fill_part(
+        &self,
+        counter: &mut CpuCounter,
+        batch: &Task,
+        table: TableRows,
+        sample_below: &mut impl FnMut(usize) -> usize,
+    ) -> Result<f64> {
+        let (catalog, mut rows) = (&self.plan.catalog, counter.list_rows(&table));
+        let fixed_count = get_fixed_row_count(catalog.n);
+        let all_cols = low_bits(catalog.get_col_counts()[0]);
+        let mut cols = u64::from(catalog.col_sets[batch.col_sets.start].cols)
+            ^ (u64::from(table.side) * all_cols);
+        let mut choice_count = 1.0;
+        for row in rows[0].iter_mut().take(fixed_count) {
+            let free_count = cols.count_ones();
+            row.open_cols =
+                iter_ones(cols).nth(sample_below(free_count as usize)).map_or(0, |col| 1 << col);
+            (cols, choice_count) =
+                (cols ^ u64::from(row.open_cols), choice_count * f64::from(free_count));
+        }
+        counter.fill_table(batch, table.side, &rows).map(|()| choice_count)
+    }
+
+    /// The leaves per second of each dispatch, weighted by its time.
+    fn measure_device(&self, gpu: &Gpu) -> Result<Mean> {
+        let mut counter =
+            GpuCounter::new(self.context, gpu.poll_device(self.context)?, &self.plan.catalog)?;
+        let (mut seeds, mut leaf_rate) = (SeedStream::new(!self.seed), Mean::default());
+        let mut refill = |counter: &mut GpuCounter| {
+            for _ in 0..counter.get_demand().div_ceil(2) {
+                if let (position, Some(task)) = self.sample_task(&mut seeds) {
+                    counter.push_task(position, task);
+                }
+            }
+        };
+        for dispatch_index in 0.. {
+            let start = Instant::now();
+            if counter.is_idle() {
+                refill(&mut counter);
+            }
+            let leaf_count = match counter.advance(&mut refill) {
+                Err(Error::GaveUp(_)) if leaf_rate.count > 1.0 => break,
+                result => result?.leaf_count,
+            };
+            let seconds = start.elapsed().as_secs_f64();
+            if dispatch_index >= WARM_UP_DISPATCHES {
+                leaf_rate.add(leaf_count as f64 / seconds, seconds);
+            }
+            let has_enough = leaf_rate.count >= MIN_SAMPLES
+                || leaf_rate.count > 1.0 && self.start.elapsed() >= MAX_TIME;
+            if has_enough && self.is_cpu_finished.load(Relaxed) {
+                break;
+            }
+        }
+        Ok(leaf_rate)
+    }
 }

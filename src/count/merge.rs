@@ -46,12 +46,14 @@ fn find_majority(
 
 fn find_problems(expected: CountIdentity, files: &[(&Path, Checkpoint)]) -> Vec<MergeProblem> {
     let shard_count = expected.shard_count;
-    let (mut problems, mut shard_paths) = (Vec::new(), BTreeMap::new());
-    for &(path, Checkpoint { identity, shard, tasks, tasks_done, .. }) in files {
+    let (mut problems, mut shard_paths, mut fractions) =
+        (Vec::new(), BTreeMap::new(), BTreeMap::new());
+    for &(path, ref checkpoint @ Checkpoint { identity, shard, tasks, tasks_done, .. }) in files {
         if identity != expected {
             problems.push(MergeProblem::Foreign { path: path.into(), found: identity, expected });
             continue;
         }
+        fractions.insert(shard, checkpoint.get_done_fraction());
         if let Some(first_path) = shard_paths.insert(shard, path) {
             let paths = [first_path.into(), path.into()];
             problems.push(MergeProblem::Repeated { shard, shard_count, paths });
@@ -67,6 +69,11 @@ fn find_problems(expected: CountIdentity, files: &[(&Path, Checkpoint)]) -> Vec<
             problems.push(MergeProblem::Missing { shards: next_shard..=shard - 1, shard_count });
         }
         next_shard = shard + 1;
+    }
+    let finished_count = fractions.values().filter(|&&fraction| fraction == 1.0).count() as u32;
+    if finished_count < shard_count {
+        let done_fraction = fractions.values().sum::<f64>() / f64::from(shard_count);
+        problems.push(MergeProblem::Incomplete { done_fraction, finished_count, shard_count });
     }
     problems
 }

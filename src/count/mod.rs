@@ -1,27 +1,32 @@
-//! Counting every solution by joining half boards.
+//! Counting every solution by color decomposition, which is Peter Allen Webb's.
 //!
-//! Backtracking fills the bottom half again for every top half. Here a [`task`] gives each half a
-//! set of columns, and each half is enumerated once. Partitioning by diagonals excludes most pairs,
-//! and a join on transposed bitsets tests the remainder, hundreds per instruction. Those two ideas
-//! are from Evgeny Kluev's N-Queens-Count-Sol.
+//! Queens on squares of different colors share no diagonal. So once each color has its rows and
+//! columns, the colors are independent: with E and O the placements on the even and on the odd
+//! squares, Q = Σ E(rows, columns) · O(other rows, other columns). The work is one *leaf* for each
+//! placement on one color, and those are far fewer than the solutions.
+//!
+//! [`plan`] splits the sum into [`task`]s, which [`cpu`] and [`gpu`] count and [`pool`] distributes.
+//! `docs/counting.md` has the derivation.
 
 mod checkpoint;
 mod cpu;
 mod estimate;
 pub(crate) mod gpu;
+mod halves;
 mod merge;
 mod options;
 mod plan;
-mod scheduler;
+mod pool;
+mod progress;
+mod shard;
 mod symmetric;
 mod task;
 #[cfg(test)]
 mod tests;
-mod worker;
 
 pub(crate) use estimate::{Extrapolation, estimate_count};
 pub(crate) use merge::{MergedShards, merge_checkpoints};
-pub use options::{CountOptions, Shard};
-pub(crate) use scheduler::{Scheduler, Subtotal};
+pub use options::CountOptions;
+pub(crate) use pool::{Participation, Processors, Subtotal, run_shard};
+pub use shard::Shard;
 pub(crate) use symmetric::apply_symmetry;
-pub(crate) use worker::CountBackend;

@@ -1,182 +1,193 @@
-//! Splits a count into tasks, for both backends.
+//! Splits a count into tasks, and weights them so that each orbit of solutions is counted once.
 //!
-//! A task gives a set of columns to the top half of the board and the rest to the bottom half. Of
-//! the eight images of a solution under rotation and reflection, only some are counted, with weights:
+//! A solution has four *half sets*: the even and the odd rows whose queens are on even columns, and
+//! the even and the odd columns whose queens are on even rows. The *key* of a half set is its least
+//! image under everything below, so a symmetry can only permute the four keys.
 //!
-//! | Case | Counted if | Saves |
+//! | N | Symmetry | What is counted |
 //! |---|---|---|
-//! | Odd N, centre empty | the middle row's queen is left of centre, and the middle column's is above it and further out | 8 |
-//! | Odd N, centre occupied | the set is the least of its mirror images and their complements | 4 |
-//! | Even N, both long diagonals occupied | the set is the least likewise, and their queens are in one half | 8 |
-//! | Even N, one or neither occupied | the set is the least likewise | 4 |
+//! | Any | Flipping the rows | The least row set of each orbit |
+//! | Even | Rotating the rows by one translates one color, and leaves its table unchanged | All N rotations in one chain of N + 1 tables |
+//! | Even | The board's rotations permute the half sets | Solutions whose even columns have the least key |
+//! | Odd | Flipping the columns | The lesser set of even columns |
+//! | Odd | Transposing exchanges the even rows and columns | Even columns whose key is at most the even rows' |
 //!
-//! Checkpoints refer to tasks by their position here, so a change of order needs a new format
-//! version.
+//! Ties share a weight. Checkpoints refer to tasks by their index, so any change here needs a new
+//! format version.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use super::shard::{Shard, TaskOrder};
+use super::task::{Catalog, ColSet, TableRows, Task};
+use crate::util::bitset::low_bits;
 
-use super::Shard;
-use super::task::{Half, Task};
-use crate::error::Result;
-use crate::runtime::Context;
-use crate::util::bitset::iter_ones;
-use crate::util::chunk_ranges;
-use crate::util::random::get_scatter_stride;
+const EVEN_BITS: u32 = 0x5555_5555;
 
-/// The number of outer rows of each half that a task of format `version` fixes. Version 1 fixes
-/// all but 11, which costs most of the join's pruning.
-pub(super) fn get_fixed_rows(n: u32, version: u32) -> u32 {
-    if version == 1 { (n / 2).saturating_sub(11) } else { 0 }
+pub(super) struct Plan {
+    pub catalog: Catalog,
+    pub order: TaskOrder,
+    keys: Vec<u16>,
+    /// The sets of odd rows, by size and then by key.
+    odd_row_sets: Vec<u32>,
+    groups: Vec<TaskGroup>,
 }
 
-/// The tasks of one shard, in an order in which every range costs about the same.
-pub(super) struct Plan {
-    n: u32,
-    /// For each column of the middle row's queen, the top half's sets in order of expected cost.
-    groups: Vec<(Option<u32>, Arc<Vec<u32>>)>,
-    set_count: u64,
-    fixed_rows: u32,
-    shard: Shard,
-    stride: u64,
-    pub task_count: u64,
+/// The tasks that have the same even rows: one for each set of odd rows and each batch of columns.
+struct TaskGroup {
+    first_task: u64,
+    even_rows: u32,
+    /// Ranges in [`Plan::odd_row_sets`] and in [`Catalog::col_sets`].
+    odd_row_sets: std::ops::Range<usize>,
+    col_sets: std::ops::Range<usize>,
+    /// From here on, the column sets have the key of the even rows.
+    first_tie: usize,
 }
 
 impl Plan {
-    pub fn new(context: &Context, n: u32, shard: Shard, fixed_rows: u32) -> Result<Self> {
-        let half = n / 2;
-        let canonical_sets = list_sets(context, 2 * half, half, |set| is_canonical(set, 2 * half))?;
-        let mut groups = vec![((n % 2 == 1).then_some(half), canonical_sets)];
-        if n % 2 == 1 && half > 1 {
-            let sets = list_sets(context, n - 2, half - 1, |_| true)?;
-            groups.extend((1..half).map(|col| (Some(col), sets.clone())));
+    pub fn new(n: u32, shard: Shard) -> Self {
+        let (is_even, even_count, odd_count) = (n.is_multiple_of(2), n.div_ceil(2), n / 2);
+        let get_least = |set| list_images(set, even_count, is_even).min().unwrap_or(set);
+        let least_images = Vec::from_iter((0..1 << even_count).map(get_least));
+        // On an even board, a quarter turn also complements half sets.
+        let get_key =
+            |(&least, &other): (&u32, &u32)| if is_even { least.min(other) } else { least };
+        let keys = least_images.iter().zip(least_images.iter().rev()).map(get_key);
+        let keys = Vec::from_iter(keys.map(|key| key as u16));
+        let get_rank = |set: u32| (set.count_ones(), keys[set as usize]);
+        let sort_sets = |mut sets: Vec<u32>| {
+            sets.sort_by_key(|&set| get_rank(set));
+            sets
+        };
+        let is_least = |set: &u32| least_images[*set as usize] == *set;
+        let col_sets =
+            sort_sets((0..1 << even_count).filter(|set| is_even || is_least(set)).collect());
+        let odd_row_sets = sort_sets((0..1 << odd_count).collect());
+
+        let (mut groups, mut task_count) = (Vec::new(), 0);
+        for even_rows in sort_sets((0..1 << even_count).filter(is_least).collect()) {
+            let (size, key) = get_rank(even_rows);
+            let odd_size = even_count - size;
+            let find_rows = |rank| odd_row_sets.partition_point(|&set| get_rank(set) < rank);
+            let find_cols = |rank| col_sets.partition_point(|&set| get_rank(set) < rank);
+            let min_odd_key = if is_even { key } else { 0 };
+            let group = TaskGroup {
+                first_task: task_count,
+                even_rows,
+                odd_row_sets: find_rows((odd_size, min_odd_key))..find_rows((odd_size + 1, 0)),
+                col_sets: find_cols((size, 0))
+                    ..col_sets.partition_point(|&set| get_rank(set) <= (size, key)),
+                first_tie: find_cols((size, key)),
+            };
+            if fits_one_color(n, (2 * odd_size).max(n.saturating_sub(2 * odd_size))) {
+                let batch_count = group.col_sets.len().div_ceil(get_batch_len(n));
+                task_count += (group.odd_row_sets.len() * batch_count) as u64;
+                groups.push(group);
+            }
         }
-        let set_count: u64 = groups.iter().map(|(_, sets)| sets.len() as u64).sum();
-        let total_tasks = set_count * u64::from(half).pow(2 * fixed_rows);
-        let full_rounds = total_tasks / u64::from(shard.count());
-        let task_count = full_rounds + u64::from(get_task_index(shard, full_rounds) < total_tasks);
-        Ok(Self {
+
+        // On an odd board every entry has the key 1, and an asymmetric set counts for its mirror too.
+        let create_col_set = |cols: u32| {
+            let is_symmetric = cols == reverse(cols, even_count);
+            let threshold = if is_even { keys[cols as usize] } else { is_symmetric.into() };
+            ColSet { cols: cols as u16, threshold }
+        };
+        let table_len = (1u32 << odd_count).max(4) / 2;
+        let get_entry_key = |entry: u32| {
+            let index = entry % table_len;
+            let cols = index << 1 | (entry / table_len + index.count_ones()) & 1;
+            if is_even { keys[cols as usize % keys.len()] } else { 1 }
+        };
+        let catalog = Catalog {
             n,
-            groups,
-            set_count,
-            fixed_rows,
-            shard,
-            stride: get_scatter_stride(task_count),
-            task_count,
+            col_sets: col_sets.into_iter().map(create_col_set).collect(),
+            entry_keys: (0..2 * table_len).map(get_entry_key).collect(),
+        };
+        Self { catalog, order: TaskOrder::new(shard, task_count), keys, odd_row_sets, groups }
+    }
+
+    /// Returns `None` if another task counts the orbit of this one's rows.
+    pub fn get_task(&self, position: u64) -> Option<Task> {
+        let (n, index) = (self.catalog.n, self.order.get_index(position));
+        let group = &self.groups[self.groups.partition_point(|it| it.first_task <= index) - 1];
+        let (rank, row_set_count) = ((index - group.first_task) as usize, group.odd_row_sets.len());
+        let odd_rows = self.odd_row_sets[group.odd_row_sets.start + rank % row_set_count];
+        let rows = spread_bits(group.even_rows) | spread_bits(odd_rows) << 1;
+
+        let get_rank = |rows: u32| {
+            let even_rows = gather_bits(rows);
+            (self.keys[even_rows as usize], even_rows, gather_bits(rows >> 1))
+        };
+        let (rank_of_rows, is_even) = (get_rank(rows), n.is_multiple_of(2));
+        if list_images(rows, n, is_even).any(|image| get_rank(image) < rank_of_rows) {
+            return None;
+        }
+        let is_chiral = list_rotations(rows, n, is_even).all(|image| image != reverse(rows, n));
+        let start = group.col_sets.start + rank / row_set_count * get_batch_len(n);
+        Some(Task {
+            chain: build_chain(rows, n),
+            col_sets: start..group.col_sets.end.min(start + get_batch_len(n)),
+            doubled_end: group.first_tie,
+            weight: 1 + u32::from(is_chiral),
         })
     }
+}
 
-    pub fn get_task(&self, position: u64) -> Task {
-        let round = u128::from(position) * u128::from(self.stride) % u128::from(self.task_count);
-        let index = get_task_index(self.shard, round as u64);
-        let mut rank = (index % self.set_count) as usize;
-        let mut groups = self.groups.iter();
-        let (middle_col, set) = loop {
-            let (middle_col, sets) = groups.next().expect("the rank is below the number of sets");
-            match sets.get(rank) {
-                Some(&set) => break (*middle_col, set),
-                None => rank -= sets.len(),
-            }
-        };
-        let mut task = match middle_col {
-            None => build_even_task(self.n, set),
-            Some(col) => build_odd_task(self.n, col, set),
-        };
+/// The column sets of a task, which then takes a CPU core 0.03 to 0.2 s from N = 22 to 30.
+fn get_batch_len(n: u32) -> usize {
+    1 << 30u32.saturating_sub(n)
+}
 
-        let (mut digits, radix) = (index / self.set_count, u64::from(self.n / 2));
-        for half in &mut task.halves {
-            for open in &mut half.open[..self.fixed_rows as usize] {
-                *open &= iter_ones(half.cols.into())
-                    .nth((digits % radix) as usize)
-                    .map_or(0, |col| 1 << col);
-                digits /= radix;
-            }
+/// Whether `count` queens could all be on one color.
+///
+/// Measured from the center, the squares of their two diagonals sum to twice those of their rows and
+/// columns. Distinct diagonals bound the first sum from below, and the board bounds the second from
+/// above. Tasks beyond this bound, about 0.79 N, would take longest and count nothing.
+fn fits_one_color(n: u32, count: u32) -> bool {
+    // Proportional to the least sum of squares of `len` equidistant numbers.
+    let get_spread = |len: u32| len.pow(3) - len;
+    count <= n && 2 * get_spread(count) <= get_spread(n) - get_spread(n - count)
+}
+
+/// The tables for each rotation of `rows`, which are the rows whose queens are on even columns.
+fn build_chain(rows: u32, n: u32) -> Vec<TableRows> {
+    // Each rotation exchanges the colors of the two sides.
+    let get_table = |step: u32, rows: u32, side: u32| {
+        let outer_parity = EVEN_BITS << ((side + step) % 2);
+        TableRows {
+            outer: rows & outer_parity,
+            inner: !(rows | outer_parity) & low_bits(n) as u32,
+            side,
         }
-        task
-    }
-}
-
-/// The task of a shard in a round. Alternating the direction evens out the sorted costs.
-fn get_task_index(shard: Shard, round: u64) -> u64 {
-    let shard_offset =
-        if round.is_multiple_of(2) { shard.index() - 1 } else { shard.count() - shard.index() };
-    round * u64::from(shard.count()) + u64::from(shard_offset)
-}
-
-fn build_even_task(n: u32, set: u32) -> Task {
-    Task { n, halves: [set, complement(set, n)].map(Half::new), weight: get_orbit_size(set, n) }
-}
-
-/// `set` is indexed without the middle column and without `middle_col`, the middle row's.
-fn build_odd_task(n: u32, middle_col: u32, set: u32) -> Task {
-    let centre = n / 2;
-    let insert_bit = |set: u32, index: u32, bit: u32| {
-        (set >> index << 1 | bit) << index | set & ((1 << index) - 1)
     };
-    let (top_cols, weight) = if middle_col == centre {
-        (insert_bit(set, centre, 0), get_orbit_size(set, n - 1))
-    } else {
-        (insert_bit(insert_bit(set, middle_col, 0), centre, 1), 8)
-    };
-    let mut halves = [top_cols, complement(top_cols | 1 << middle_col, n)].map(Half::new);
-    for half in &mut halves {
-        for (open, distance) in half.open.iter_mut().zip((1..=centre).rev()) {
-            *open &= !(1 << middle_col << distance | 1 << middle_col >> distance);
-        }
-    }
-    halves[0].open[middle_col as usize..].iter_mut().for_each(|open| *open &= !(1 << centre));
-    Task { n, halves, weight }
+    let rotations = list_rotations(rows, n, n.is_multiple_of(2)).skip(1);
+    // Only the side whose row has wrapped around to row 0 has a new table.
+    let later = (1..).zip(rotations.take_while(|&image| image != rows));
+    let later = later.map(|(step, rows)| get_table(step, rows, (rows + step + 1) % 2));
+    [0, 1].map(|side| get_table(0, rows, side)).into_iter().chain(later).collect()
 }
 
-fn mirror(set: u32, width: u32) -> u32 {
-    set.reverse_bits().unbounded_shr(32 - width)
+/// Every rotation of a set of `width` bits if `rotates`, and otherwise the set alone.
+fn list_rotations(set: u32, width: u32, rotates: bool) -> impl Iterator<Item = u32> {
+    let doubled = u64::from(set) << width | u64::from(set);
+    let shifts = 0..if rotates { width } else { 1 };
+    shifts.map(move |shift| (doubled >> (width - shift) & low_bits(width)) as u32)
 }
 
-fn complement(set: u32, width: u32) -> u32 {
-    !set & ((1 << width) - 1)
+/// As [`list_rotations`], with the reversal of each.
+fn list_images(set: u32, width: u32, rotates: bool) -> impl Iterator<Item = u32> {
+    list_rotations(set, width, rotates).chain(list_rotations(reverse(set, width), width, rotates))
 }
 
-/// The top half's set after each reflection of the board: none, horizontal, vertical, and both.
-fn get_orbit(set: u32, width: u32) -> [u32; 4] {
-    let other = complement(set, width);
-    [set, mirror(set, width), other, mirror(other, width)]
+fn reverse(set: u32, width: u32) -> u32 {
+    set.reverse_bits() >> (32 - width)
 }
 
-fn is_canonical(set: u32, width: u32) -> bool {
-    get_orbit(set, width).iter().all(|&image| set <= image)
+/// Moves bit i to bit 2i.
+fn spread_bits(set: u32) -> u32 {
+    let steps = [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, EVEN_BITS)];
+    steps.into_iter().fold(set, |bits, (shift, mask)| (bits | bits << shift) & mask)
 }
 
-fn get_orbit_size(set: u32, width: u32) -> u32 {
-    4 / get_orbit(set, width).iter().filter(|&&image| image == set).count() as u32
-}
-
-/// Proportional to the expected attacks within the halves. A higher value means fewer half boards.
-fn estimate_conflict_count(set: u32, width: u32) -> u32 {
-    let (row_count, other) = (width.div_ceil(2), complement(set, width));
-    let count_pairs = |distance: u32| {
-        (set & set >> distance).count_ones() + (other & other >> distance).count_ones()
-    };
-    (1..row_count).map(|distance| (row_count - distance) * count_pairs(distance)).sum()
-}
-
-/// The sets of `size` out of `width` that satisfy `predicate`, by ascending conflict count.
-fn list_sets(
-    context: &Context,
-    width: u32,
-    size: u32,
-    predicate: impl Fn(u32) -> bool + Sync,
-) -> Result<Arc<Vec<u32>>> {
-    let chunks = context.parallel_map(chunk_ranges(1 << width, 1 << 18), |sets| {
-        let mut sets_by_conflicts = BTreeMap::<_, Vec<u32>>::new();
-        fearless_simd::dispatch!(context.simd, _simd => for set in sets {
-            if set.count_ones() == size && predicate(set) {
-                sets_by_conflicts.entry(estimate_conflict_count(set, width)).or_default().push(set);
-            }
-        });
-        sets_by_conflicts
-    })?;
-    // There are few keys, so sorting their groups is much faster than sorting the sets.
-    let mut groups: Vec<_> = chunks.into_iter().flatten().collect();
-    groups.sort_by_key(|(conflict_count, _)| *conflict_count);
-    Ok(Arc::new(groups.into_iter().flat_map(|(_, sets)| sets).collect()))
+/// Moves bit 2i to bit i.
+fn gather_bits(set: u32) -> u32 {
+    let steps = [(1, 0x3333_3333), (2, 0x0f0f_0f0f), (4, 0x00ff_00ff), (8, 0xffff)];
+    steps.into_iter().fold(set & EVEN_BITS, |bits, (shift, mask)| (bits | bits >> shift) & mask)
 }

@@ -16,14 +16,17 @@ pub struct CountIdentity {
     pub shard_count: u32,
     /// The outer rows that each task fixes. Only format version 1 fixes any, from N = 24.
     pub fixed_rows: u32,
+    /// Whether the tasks are those of format version 3.
+    pub is_by_color: bool,
 }
 
 impl fmt::Display for CountIdentity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let solutions = if self.unique { "unique" } else { "all" };
         write!(f, "the count of {solutions} solutions for N = {}", self.n)?;
-        if self.fixed_rows > 0 {
-            f.write_str(" with the task plan of format version 1")?;
+        if !self.is_by_color {
+            let version = if self.fixed_rows > 0 { 1 } else { 2 };
+            write!(f, " with the task plan of format version {version}")?;
         }
         if self.shard_count > 1 { write!(f, " in {} shards", self.shard_count) } else { Ok(()) }
     }
@@ -96,6 +99,10 @@ pub enum MergeProblem {
     /// No file holds these consecutive shards.
     #[error("{}", describe_missing(.shards, *.shard_count))]
     Missing { shards: RangeInclusive<u32>, shard_count: u32 },
+
+    /// The state of the whole count, after the shards that are missing or unfinished.
+    #[error("the count is {}% done, with {finished_count} of {shard_count} shards finished", (.done_fraction * 1000.0).floor() / 10.0)]
+    Incomplete { done_fraction: f64, finished_count: u32, shard_count: u32 },
 }
 
 fn describe_missing(shards: &RangeInclusive<u32>, shard_count: u32) -> String {

@@ -160,3 +160,26 @@ pub(crate) fn find_adapter(
         AdapterError::NoMatch { query, available }
     })
 }
+
+/// The adapters of a count: those of `queries`, or else every card, or else the default adapter.
+pub(super) fn select_adapters(
+    queries: &[String],
+    is_hardware_required: bool,
+) -> Result<Vec<Adapter>, AdapterError> {
+    let first = &find_adapter(queries.first().map(String::as_str))?.0;
+    let named = queries.iter().map(|query| Ok(find_adapter(Some(query))?.0.index));
+    let named = named.collect::<Result<Vec<_>, _>>()?;
+    let is_default = queries.is_empty() && std::env::var_os("WGPU_ADAPTER_NAME").is_none();
+    let mut selected = adapters();
+    selected.retain(|adapter| {
+        let is_hardware = adapter.kind != AdapterKind::Software;
+        // Another API would list the same cards again.
+        let is_implied = is_default && is_hardware && adapter.api == first.api;
+        let is_selected = adapter == first || named.contains(&adapter.index) || is_implied;
+        is_selected && (is_hardware || !is_hardware_required)
+    });
+    if selected.is_empty() {
+        return Err(AdapterError::SoftwareOnly { adapter: first.to_string() });
+    }
+    Ok(selected)
+}

@@ -20,10 +20,10 @@ const INITIAL_BUDGET: u64 = 1 << 18;
 const MAX_GROWTH: f64 = 64.0;
 
 /// An amount of [work](super::Dispatch::work) for each kernel.
-pub(super) type KernelWork = HashMap<&'static str, u64>;
+pub(crate) type KernelWork = HashMap<&'static str, u64>;
 
 #[derive(Default)]
-pub(super) struct WorkBudgets(KernelWork);
+pub(crate) struct WorkBudgets(KernelWork);
 
 impl WorkBudgets {
     /// The work of `kernel` that fills a submission.

@@ -98,6 +98,11 @@ impl Device {
         if self.adapter.kind == AdapterKind::Software { 1 << 21 } else { 1 << 24 }
     }
 
+    /// Whether the host's cores run the shaders, even if the driver reports a card.
+    pub fn is_emulated(&self) -> bool {
+        self.adapter.kind == AdapterKind::Software || self.adapter.name.starts_with("llvmpipe")
+    }
+
     pub fn get_max_workgroup_bytes(&self) -> u32 {
         self.device.limits().max_compute_workgroup_storage_size
     }

@@ -1,6 +1,7 @@
 //! The GPU backend of a job. Its device opens and compiles on another thread, while the job does
 //! its first work on the host.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use super::adapter::select_adapters;
 use super::stream::get_heartbeat_shader;
 use super::{Adapter, AdapterKind, Device, Shader, find_adapter, probe};
 use crate::error::{AdapterError, Error, GpuError, Result};
@@ -28,11 +30,14 @@ impl<F: Fn(&Device) -> Vec<Shader> + Send + 'static> ShaderList for F {}
 /// Keeps a solver's device open between jobs.
 #[derive(Default)]
 pub(crate) struct DeviceCache {
-    pub adapter_query: Option<String>,
+    /// A count uses all of these, and any other job the first.
+    pub adapter_queries: Vec<String>,
     /// A limit below the adapter's, with which a small job has several segments.
     max_segment_bytes: Option<u64>,
     device: Arc<Mutex<Option<Arc<Device>>>>,
     loaders: Mutex<Vec<JoinHandle<()>>>,
+    /// The caches of a count's further adapters, by index.
+    others: Mutex<HashMap<usize, DeviceCache>>,
 }
 
 /// The GPU backend. Each algorithm implements its backend trait for this type and for `Cpu`.
@@ -42,6 +47,8 @@ pub(crate) struct Gpu(Arc<Loading>);
 struct Loading {
     result: OnceLock<Result<Arc<Device>, LoadError>>,
     is_abandoned: AtomicBool,
+    /// Where the cache keeps the device.
+    slot: Arc<Mutex<Option<Arc<Device>>>>,
 }
 
 #[derive(Clone)]
@@ -51,8 +58,9 @@ enum LoadError {
 }
 
 impl DeviceCache {
-    pub fn new(adapter_query: Option<String>, max_segment_bytes: Option<u64>) -> Self {
-        Self { adapter_query, max_segment_bytes, device: Arc::default(), loaders: Mutex::default() }
+    pub fn new(adapter_queries: Vec<String>, max_segment_bytes: Option<u64>) -> Self {
+        let (device, loaders, others) = Default::default();
+        Self { adapter_queries, max_segment_bytes, device, loaders, others }
     }
 
     /// The default adapter, which passes for a discrete card with the given access rate.
@@ -66,7 +74,7 @@ impl DeviceCache {
     }
 
     pub fn find_adapter(&self) -> Result<Adapter> {
-        Ok(find_adapter(self.adapter_query.as_deref())?.0.clone())
+        Ok(find_adapter(self.adapter_queries.first().map(String::as_str))?.0.clone())
     }
 
     pub fn is_open(&self) -> bool {
@@ -75,11 +83,6 @@ impl DeviceCache {
 
     fn get_open_device(&self) -> Option<Arc<Device>> {
         self.device.try_lock().ok()?.clone()
-    }
-
-    /// Makes the next job open a new device.
-    pub fn discard(&self) {
-        lock(&self.device).take();
     }
 
     /// Starts to open the device and to compile `shaders`.
@@ -97,37 +100,80 @@ impl DeviceCache {
         self.spawn_loader(shaders, Some(on_probed))
     }
 
+    /// Starts to load each adapter that [`select_adapters`] gives. Listing the adapters loads their
+    /// drivers, so it too runs on a thread that `context` does not wait for if it is interrupted.
+    pub fn load_all(
+        &self,
+        context: &Context,
+        shaders: impl ShaderList + Clone,
+        is_hardware_required: bool,
+    ) -> Result<Vec<(Adapter, Gpu)>> {
+        let (selection, queries) = (Arc::new(OnceLock::new()), self.adapter_queries.clone());
+        let result = selection.clone();
+        self.spawn(move || _ = result.set(select_adapters(&queries, is_hardware_required)))?;
+        let adapters = poll_until_ready(context, || selection.get().cloned())??;
+        let (first_index, others) = (self.find_adapter()?.index, &mut *lock(&self.others));
+        let load = |adapter: Adapter| {
+            let create_cache = || Self::new(vec![adapter.index.to_string()], None);
+            let cache = match adapter.index {
+                index if index == first_index => self,
+                index => others.entry(index).or_insert_with(create_cache),
+            };
+            cache.load(shaders.clone()).map(|gpu| (adapter, gpu))
+        };
+        adapters.into_iter().map(load).collect()
+    }
+
+    fn spawn(&self, load: impl FnOnce() + Send + 'static) -> Result<()> {
+        let mut loaders = lock(&self.loaders);
+        loaders.retain(|loader| !loader.is_finished());
+        loaders.push(std::thread::Builder::new().name("gpu-loader".to_owned()).spawn(load)?);
+        Ok(())
+    }
+
     fn spawn_loader(
         &self,
         shaders: impl ShaderList,
         on_probed: Option<impl FnOnce(f64) + Send + 'static>,
     ) -> Result<Gpu> {
-        let loading = Arc::new(Loading::default());
+        let loading = Arc::new(Loading { slot: self.device.clone(), ..Loading::default() });
         let gpu = Gpu(loading.clone());
         let is_loaded = self
             .get_open_device()
             .is_some_and(|device| list_missing_shaders(&device, &shaders).is_empty());
-        let (slot, query) = (self.device.clone(), self.adapter_query.clone());
+        let query = self.adapter_queries.first().cloned();
         let max_segment_bytes = self.max_segment_bytes;
         let load = move || {
             let is_hardware_required = on_probed.is_some();
-            let result =
-                open_device(&slot, query.as_deref(), max_segment_bytes, is_hardware_required)
-                    .and_then(|device| {
-                        prepare_device(&device, &shaders, &loading.is_abandoned, on_probed)
-                            .map(|()| device)
-                            .map_err(LoadError::Device)
-                    });
+            let result = open_device(
+                &loading.slot,
+                query.as_deref(),
+                max_segment_bytes,
+                is_hardware_required,
+            )
+            .and_then(|device| {
+                prepare_device(&device, &shaders, &loading.is_abandoned, on_probed)
+                    .map(|()| device)
+                    .map_err(LoadError::Device)
+            });
             _ = loading.result.set(result);
         };
         if is_loaded {
             load();
         } else {
-            let mut loaders = lock(&self.loaders);
-            loaders.retain(|loader| !loader.is_finished());
-            loaders.push(std::thread::Builder::new().name("gpu-loader".to_owned()).spawn(load)?);
+            self.spawn(load)?;
         }
         Ok(gpu)
+    }
+}
+
+fn poll_until_ready<T>(context: &Context, mut poll: impl FnMut() -> Option<T>) -> Result<T> {
+    loop {
+        if let Some(value) = poll() {
+            return Ok(value);
+        }
+        context.check_interrupt()?;
+        std::thread::sleep(POLL_INTERVAL);
     }
 }
 
@@ -209,15 +255,17 @@ impl Gpu {
     }
 
     pub fn wait_for_device(&self, context: &Context) -> Result<&Device> {
-        context.with_phase(Phase::Setup, || {
-            loop {
-                if let Some(result) = self.try_get_device() {
-                    return result;
-                }
-                context.check_interrupt()?;
-                std::thread::sleep(POLL_INTERVAL);
-            }
-        })
+        context.with_phase(Phase::Setup, || self.poll_device(context))
+    }
+
+    /// As [`wait_for_device`](Self::wait_for_device), while other threads of the job go on.
+    pub fn poll_device(&self, context: &Context) -> Result<&Device> {
+        poll_until_ready(context, || self.try_get_device())?
+    }
+
+    /// Makes the next job open a new device.
+    pub fn discard_device(&self) {
+        lock(&self.0.slot).take();
     }
 
     /// The default adapter.

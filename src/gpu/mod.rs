@@ -17,11 +17,12 @@ mod transfer;
 
 pub(crate) use adapter::find_adapter;
 pub use adapter::{Adapter, AdapterKind, adapters, are_drivers_loaded};
+pub(crate) use budget::WorkBudgets;
 pub(crate) use device::Device;
 pub(crate) use handle::{DeviceCache, Gpu, ShaderList};
 pub(crate) use segmented::SegmentedBuffer;
 pub(crate) use shader::{
     Program, Shader, WORKGROUP_SIZE, include_shaders, shader_bindings, shader_struct,
 };
-pub(crate) use stream::{Dispatch, MAX_WORKGROUPS, Stream};
+pub(crate) use stream::{Dispatch, Stream};
 pub(crate) use transfer::{Downloader, Uploader};

@@ -24,7 +24,7 @@ const MAX_IN_FLIGHT: usize = 4;
 const MAX_DISPATCHES_PER_SUBMISSION: u32 = 512;
 
 /// The most workgroups in one dispatch that every adapter supports.
-pub(crate) const MAX_WORKGROUPS: u32 = 65_535;
+const MAX_WORKGROUPS: u32 = 65_535;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const DEVICE_TIMEOUT: Duration = Duration::from_secs(60);

@@ -36,7 +36,8 @@ pub(crate) struct Counters {
     /// From timestamp queries, and zero without them.
     pub kernel_ns: Counter,
     pub swaps: Counter,
-    /// Tests of one half board against one block in a count.
+    /// Tests of one half board against one block, which show that a join is pruned.
+    #[cfg(test)]
     pub probes: Counter,
     pub candidates: Counter,
     pub restarts: Counter,
@@ -171,7 +172,8 @@ impl Context {
         map: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let checked_map = |item| self.check_interrupt().and_then(|()| map(item));
-        if self.thread_count == 1 {
+        // A count's device threads are outside the pool.
+        if self.thread_count == 1 || rayon::current_thread_index().is_none() {
             return items.into_iter().map(checked_map).collect();
         }
         // One item per rayon job, so that a descheduled thread delays only one item.

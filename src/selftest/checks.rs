@@ -134,12 +134,13 @@ fn list_counts(_: &Solver) -> Result<Vec<Job>> {
 /// Errors can cancel in a total. With as many shards as tasks, each shard is one task.
 fn list_count_tasks(_: &Solver) -> Result<Vec<Job>> {
     let samples = [
-        (8, 23, 1),
-        (9, 128, 1),
-        (18, 12_283, 1000),
-        (19, 206_763, 8000),
-        (20, 46_508, 15_000),
-        (22, 176_870, 170_000),
+        (8, 16, 1),
+        (9, 72, 1),
+        (18, 2130, 200),
+        (19, 47_076, 4000),
+        (20, 6352, 2000),
+        (21, 179_157, 60_000),
+        (22, 23_628, 12_000),
     ];
     let list_tasks = |(n, task_count, step)| {
         let indices = (1..=task_count).step_by(step);

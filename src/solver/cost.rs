@@ -68,8 +68,8 @@ impl CostEstimate {
     }
 
     pub fn for_count(n: u32, shard: Shard) -> Self {
-        let cpu_s = 2.0 * 7f64.powi(n as i32 - 18) / f64::from(shard.count());
-        Self { cpu_s, host_s: 0.0, kernel_s: cpu_s / 200.0 }
+        let cpu_s = 4.5f64.powi(n.min(64) as i32 - 18) / f64::from(shard.count());
+        Self { cpu_s, host_s: 0.0, kernel_s: 0.0 }
     }
 
     pub fn for_enumeration(empty_rows: u32) -> Self {

@@ -12,7 +12,7 @@ use rayon::ThreadPool;
 use super::cost::CostEstimate;
 use super::results::Selection;
 use super::{Backend, JobSummary};
-use crate::count::CountBackend;
+use crate::count::{Participation, Processors};
 use crate::cpu::Cpu;
 use crate::error::{Error, GpuError, Result, check_range};
 use crate::gpu::{DeviceCache, Gpu, ShaderList};
@@ -23,7 +23,7 @@ use crate::verify::ConflictBackend;
 const MAX_THREADS: u64 = 1024;
 
 /// The kernels of every algorithm. This trait is the only way in which a job reaches a backend.
-pub(super) trait Processor: ConflictBackend + SearchBackend + CountBackend {}
+pub(super) trait Processor: ConflictBackend + SearchBackend {}
 
 impl Processor for Cpu {}
 impl Processor for Gpu {}
@@ -66,6 +66,31 @@ impl Executor {
                 log::info!("auto: {}", selection.reason.as_deref().unwrap_or_default());
                 result
             }
+        })
+    }
+
+    /// Runs a job whose tasks the CPU and every selected adapter share.
+    pub fn run_on_all<T: Send>(
+        &self,
+        cost: CostEstimate,
+        shaders: impl ShaderList + Clone + Sync,
+        job: impl FnOnce(&Context, Processors, &mut Participation) -> Result<T> + Send,
+    ) -> Result<(T, JobSummary)> {
+        self.run_in_pool(cost, |context, selection| {
+            let (is_auto, is_open) = (self.backend == Backend::Auto, self.devices.is_open());
+            let objection = cost.rule_out_gpu(context.thread_count, is_open).filter(|_| is_auto);
+            let load_gpus = || self.devices.load_all(context, shaders.clone(), is_auto);
+            let uses_gpus = self.backend != Backend::Cpu && objection.is_none();
+            let processors = Processors {
+                uses_cpu: self.backend != Backend::Gpu,
+                load_gpus: uses_gpus.then_some(&load_gpus),
+            };
+            let mut participation = Participation::default();
+            let result = job(context, processors, &mut participation);
+            *selection = Selection::from_participation(participation, self.backend);
+            selection.considered_gpu = is_auto && uses_gpus;
+            selection.reason = objection.map(str::to_owned).or(selection.reason.take());
+            result
         })
     }
 
@@ -162,7 +187,7 @@ impl Executor {
         // A job that never used the device must still fail if there is none.
         let adapter = gpu.wait_for_device(context).map(|device| device.adapter.clone());
         if matches!(result, Err(Error::GpuFailed(_) | Error::OutOfGpuMemory { .. })) {
-            self.devices.discard();
+            gpu.discard_device();
         }
         selection.adapter = Some(adapter?);
         result

@@ -14,13 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use executor::Executor;
 pub use results::{
-    Count, Effort, Estimate, JobSummary, Merged, Run, ShardCount, Solution, Verdict,
+    Count, Effort, Estimate, JobSummary, Merged, Run, ShardCount, Solution, Verdict, Worker,
 };
 pub use set_verifier::{BoardVerdict, PuzzleViolation, SetVerdict, SetVerifier};
 pub use solutions::Solutions;
 
 use crate::error::{Result, impl_names};
-use crate::gpu::{Adapter, DeviceCache, adapters};
+use crate::gpu::{Adapter, DeviceCache, adapters, find_adapter};
 use crate::runtime::{CancelToken, Progress};
 
 /// Where a job runs. The result is the same on all.
@@ -80,8 +80,16 @@ impl Solver {
     /// Selects the adapter by a case-insensitive part of its name, or by its index in
     /// [`adapters`].
     #[must_use]
-    pub fn adapter(mut self, query: impl Into<String>) -> Self {
-        self.executor.devices = Arc::new(DeviceCache::new(Some(query.into()), None));
+    pub fn adapter(self, query: impl Into<String>) -> Self {
+        self.adapters([query])
+    }
+
+    /// As [`adapter`](Self::adapter), for several. A count uses them all, and any other job the
+    /// first. Without any, a count uses every hardware GPU.
+    #[must_use]
+    pub fn adapters(mut self, queries: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let queries = queries.into_iter().map(Into::into).collect();
+        self.executor.devices = Arc::new(DeviceCache::new(queries, None));
         self
     }
 
@@ -153,19 +161,23 @@ impl Solver {
         self.executor.devices.find_adapter()
     }
 
-    /// The adapter that [`adapter`](Self::adapter) names, or every adapter if it was not called.
+    /// The adapters that [`adapters`](Self::adapters) names, or every adapter if it names none.
     ///
     /// # Errors
     /// As [`find_adapter`](Self::find_adapter).
     pub fn list_selected_adapters(&self) -> Result<Vec<Adapter>> {
-        let adapter = self.find_adapter()?;
-        Ok(if self.executor.devices.adapter_query.is_some() { vec![adapter] } else { adapters() })
+        match &self.executor.devices.adapter_queries[..] {
+            [] => self.find_adapter().map(|_| adapters()),
+            queries => {
+                queries.iter().map(|query| Ok(find_adapter(Some(query))?.0.clone())).collect()
+            }
+        }
     }
 
     /// Opens the adapter anew, with arrays in segments of at most `bytes`.
     pub(crate) fn max_segment_bytes(mut self, bytes: u64) -> Self {
-        let query = self.executor.devices.adapter_query.clone();
-        self.executor.devices = Arc::new(DeviceCache::new(query, Some(bytes)));
+        let queries = self.executor.devices.adapter_queries.clone();
+        self.executor.devices = Arc::new(DeviceCache::new(queries, Some(bytes)));
         self
     }
 
@@ -186,7 +198,7 @@ impl std::fmt::Debug for Solver {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Solver")
             .field("backend", &self.executor.backend)
-            .field("adapter", &self.executor.devices.adapter_query)
+            .field("adapters", &self.executor.devices.adapter_queries)
             .field("threads", &self.executor.max_threads)
             .field("seed", &self.seed)
             .finish_non_exhaustive()

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Backend;
+use crate::count::Participation;
 use crate::error::CheckpointError;
 use crate::gpu::Adapter;
 use crate::model::Board;
@@ -19,7 +20,7 @@ use crate::verify::Conflicts;
 pub struct Run {
     /// [`Backend::Cpu`] or [`Backend::Gpu`].
     pub backend: Backend,
-    /// The adapter, on the GPU backend.
+    /// The adapter, on the GPU backend. In a count, it is the one that finished the most tasks.
     #[serde(rename = "adapter_details")]
     pub adapter: Option<Adapter>,
     /// Why [`Backend::Auto`] selected this backend.
@@ -29,6 +30,9 @@ pub struct Run {
     pub considered_gpu: bool,
     /// Whether the GPU failed, so that the CPU ran the job.
     pub fell_back: bool,
+    /// In a count, each adapter that it selected, and the CPU.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<Worker>,
     /// The number of host threads.
     pub threads: usize,
     /// The number of shader dispatches.
@@ -45,6 +49,16 @@ pub struct Run {
     pub elapsed_s: f64,
 }
 
+/// An adapter or the CPU, and its share of a count.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Worker {
+    /// The name of the adapter, or `cpu`.
+    pub name: String,
+    /// The number of tasks whose result it gave.
+    pub tasks: u64,
+}
+
 /// The backend that ran a job, and why.
 #[derive(Clone, Default)]
 pub(super) struct Selection {
@@ -52,6 +66,29 @@ pub(super) struct Selection {
     pub reason: Option<String>,
     pub considered_gpu: bool,
     pub fell_back: bool,
+    pub workers: Vec<Worker>,
+}
+
+impl Selection {
+    pub fn from_participation(participation: Participation, backend: Backend) -> Self {
+        let Participation { cpu_task_count, devices, device_error, has_failed_device } =
+            participation;
+        let busiest = devices.iter().rev().max_by_key(|(_, tasks)| *tasks);
+        let adapter = busiest.filter(|(_, tasks)| *tasks > 0 || cpu_task_count.is_none());
+        let reason = device_error.unwrap_or_else(|| match adapter {
+            Some(_) => "the CPU and every GPU share a count".to_owned(),
+            None => "the CPU finished before a GPU was ready".to_owned(),
+        });
+        let names = devices.iter().map(|(adapter, tasks)| (adapter.name.clone(), *tasks));
+        let names = names.chain(cpu_task_count.map(|tasks| ("cpu".to_owned(), tasks)));
+        Self {
+            adapter: adapter.map(|(adapter, _)| adapter.clone()),
+            reason: Some(reason).filter(|_| backend == Backend::Auto),
+            considered_gpu: false,
+            fell_back: has_failed_device && cpu_task_count.is_some(),
+            workers: names.map(|(name, tasks)| Worker { name, tasks }).collect(),
+        }
+    }
 }
 
 /// The work of a job that has ended, with or without a result. See
@@ -96,6 +133,7 @@ impl JobSummary {
             backend_reason: selection.reason,
             considered_gpu: selection.considered_gpu,
             fell_back: selection.fell_back,
+            workers: selection.workers,
             threads: context.thread_count,
             dispatches: counters.dispatches.get(),
             blocking_waits: counters.blocking_waits.get(),
@@ -208,7 +246,7 @@ pub struct Estimate {
     pub estimated_solutions: f64,
     /// The standard error of `estimated_solutions`.
     pub estimated_solutions_standard_error: f64,
-    /// The number of probes in the join. A probe tests one half board against one block.
+    /// The number of leaves, which are the placements on one color that the count enumerates.
     pub estimated_probes: f64,
     /// The number of tasks in the count.
     pub tasks: u64,

@@ -32,10 +32,10 @@ pub struct Count {
     /// Run only shard I of K; `merge` sums the shards' checkpoints
     #[arg(long, value_name = "I/K", conflicts_with_all = ["from", "blocked"])]
     shard: Option<Shard>,
-    /// The format version of a new checkpoint; 1 adds a shard to a version 1 count of N >= 24
-    #[arg(long, value_name = "V", requires = "checkpoint", value_parser = clap::value_parser!(u32).range(1..=2))]
+    /// The format version of a new checkpoint; 1 or 2 adds a shard to a count of that version
+    #[arg(long, value_name = "V", requires = "checkpoint", value_parser = clap::value_parser!(u32).range(1..=3))]
     checkpoint_version: Option<u32>,
-    /// Estimate the time and the total from a few seconds of random tasks
+    /// Estimate the time and the total from a few seconds of random work
     #[arg(long, conflicts_with_all = ["from", "blocked", "checkpoint", "shard"])]
     estimate: bool,
     /// Print a line for each puzzle of --from, as it arrives; with --json, JSON Lines
@@ -47,8 +47,12 @@ pub struct Count {
 
 impl Runnable for Count {
     fn get_supported_options(&self) -> Vec<CommonOption> {
-        let specific = if self.input.is_plain() { CommonOption::Gpu } else { CommonOption::Base };
-        vec![specific, CommonOption::Seed, CommonOption::Json]
+        use CommonOption::{Base, Gpu, Json, Seed, SeveralGpus};
+        if self.input.is_plain() {
+            vec![Gpu, SeveralGpus, Seed, Json]
+        } else {
+            vec![Base, Seed, Json]
+        }
     }
 
     fn writes_boards_to_stdout(&self) -> bool {
@@ -102,6 +106,9 @@ impl Count {
         }
         if let Some(version) = self.checkpoint_version {
             options = options.checkpoint_version(version);
+        }
+        if let Some(advice) = options.get_restart_advice() {
+            console.warn(advice);
         }
         let puzzle = self.input.read_puzzle(session, console)?;
         console.flush_footnotes();
@@ -159,9 +166,9 @@ fn estimate_count(n: u32, unique: bool, session: &Session, console: &mut Console
     let estimate = session.solver.estimate_count(n, unique)?;
     console.report.record_estimate(&estimate);
     console.add_line(format!(
-        "Estimate for N = {n}, from {} out of {}, with one standard error:",
-        format_count(estimate.tasks_sampled, "random task"),
-        format_integer(estimate.tasks),
+        "Estimate for N = {n}, from {} of {}, with one standard error:",
+        format_count(estimate.tasks_sampled, "random sample"),
+        format_count(estimate.tasks, "task"),
     ));
     console.add_line(format!(
         "  time       {} ± {}",

@@ -22,7 +22,7 @@ pub struct Selftest;
 
 impl Runnable for Selftest {
     fn get_supported_options(&self) -> Vec<CommonOption> {
-        vec![CommonOption::Gpu, CommonOption::Seed, CommonOption::Json]
+        vec![CommonOption::Gpu, CommonOption::SeveralGpus, CommonOption::Seed, CommonOption::Json]
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {

@@ -1,275 +1,326 @@
-//! Counts batches of tasks on a GPU. The host uploads 160 bytes per task and reads one subtotal.
+//! Counts tasks on a GPU, with the one kernel of `shaders/count/chain.wgsl`.
 //!
-//! 1. [`enumerate`] expands the half boards breadth first, and counts them by bucket.
-//! 2. [`partition`] sorts them into their buckets, and plans the work items.
-//! 3. [`join`] runs the work items.
-//!
-//! The host never sees a half board, so three checks replace its own count. Every workgroup reports
-//! its completion. The checksum of what each stage writes must equal that of what the next reads.
-//! And the CPU recounts a random part of one task in every batch.
+//! Each dispatch receives a list of work items, and stops when its budget is spent. An item that is
+//! unfinished then resumes in the next dispatch, so a submission is short however large N is. The
+//! device holds one small workspace for each workgroup, and nothing that grows with the count.
 
-mod batch;
-mod enumerate;
-mod join;
-mod partition;
 #[cfg(test)]
 mod tests;
 
-use batch::{Batch, Buffers, COUNTER_WORDS, Counters, List, MAX_TASKS};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
 
-use super::cpu::CpuWorker;
-use super::task::Task;
-use super::worker::{BatchLimits, BatchResult, CountBackend, Worker, Workload};
-use crate::error::{Error, Result, check_invariant};
-use crate::gpu::{AdapterKind, Device, Downloader, Gpu, Shader, Stream, Uploader};
-use crate::runtime::{Context, Phase};
-use crate::util::random::SeedStream;
+use wgpu::Buffer;
 
-/// Accumulators.
-const NODE_BALANCE: u32 = 0;
-const HALF_BALANCE: u32 = 1;
-const ITEM_BALANCE: u32 = 2;
-const RESULT: u32 = 3;
+use super::cpu::CpuCounter;
+use super::task::{Catalog, TableRows, Task};
+use crate::error::{Result, check_invariant};
+use crate::gpu::{
+    AdapterKind, Device, Dispatch, Downloader, Program, Shader, Stream, Uploader, WORKGROUP_SIZE,
+    WorkBudgets, include_shaders, shader_bindings, shader_struct,
+};
+use crate::runtime::Context;
 
-const MIN_HALF_CAPACITY: u32 = 1 << 18;
+const KERNEL: &str = "count_chains";
+
+/// The capacities of a workspace, in nodes of four words.
+const STACK_CAPACITY: u32 = 2048;
+const ROOT_CAPACITY: u32 = 1024;
+
+/// A table takes at most 32 KB of workgroup memory, so that a multiprocessor holds several.
+const MAX_LOCAL_WORDS: u32 = 1 << 13;
+
+/// The workgroup memory that the kernel needs beside its table.
+const OTHER_LOCAL_BYTES: u32 = 1 << 10;
+
+/// A dispatch has at most this many items and tables for each workspace.
+const ITEMS_PER_WORKSPACE: usize = 128;
+const TABLES_PER_WORKSPACE: usize = 256;
+
+/// A unit of the kernel's work takes about as long as this many scattered accesses.
+const ACCESSES_PER_WORK: u64 = 256;
+
+/// Keeps the loop iterations of a workgroup well below Mesa 22's limit of 65,535.
+const MAX_SOFTWARE_WORKGROUP_WORK: u32 = 4096;
+
+/// From here on, an entry of a rare table can exceed 16 bits. The largest ones in samples of 1,500
+/// tables are 6,539 for N = 29 and 13,417 for N = 30, and they double with each further N.
+const MIN_OVERFLOW_N: u32 = 29;
+
+/// The kernel's accumulators.
+const LEAVES: u32 = 0;
+const WORK: u32 = 1;
+
+shader_struct! {
+    struct Params {
+        n: u32,
+        index_bits: u32,
+        item_count: u32,
+        suspended_count: u32,
+        work_budget: u32,
+        max_workgroup_work: u32,
+        even_cols: u32,
+    }
+}
+
+shader_struct! {
+    struct WorkItem {
+        first_table: u32,
+        table_count: u32,
+        first_col_set: u32,
+        col_set_count: u32,
+        doubled_count: u32,
+        first_key: u32,
+        tables_done: u32,
+        state: u32,
+        workspace: u32,
+        leaf_balance: u32,
+        low_sum: u32,
+        high_sum: u32,
+    }
+}
+
+shader_bindings! {
+    struct Bindings { counters, items, chains, col_sets, entry_keys, nodes, tables }
+}
+
+/// The words of a table with all its subtables, and those of them that are in workgroup memory.
+fn get_table_words(n: u32, max_workgroup_bytes: u32) -> [u32; 2] {
+    let local_words =
+        MAX_LOCAL_WORDS.min(1 << ((max_workgroup_bytes - OTHER_LOCAL_BYTES) / 4).ilog2());
+    [local_words.max((1 << (n / 2)) / 4), local_words]
+}
+
+fn get_shader(n: u32, max_workgroup_bytes: u32) -> Shader {
+    let [table_words, local_words] = get_table_words(n, max_workgroup_bytes);
+    Shader {
+        name: "count",
+        source: include_shaders!("count/pipeline", "count/search", "count/chain"),
+        constants: vec![("TABLE_WORDS", table_words), ("LOCAL_WORDS", local_words)],
+        kernels: &[KERNEL],
+        bindings: Bindings::NAMES,
+        params_bytes: size_of::<Params>(),
+    }
+}
 
 pub(crate) fn get_shaders(n: u32, device: &Device) -> Vec<Shader> {
-    vec![
-        enumerate::get_shader(),
-        partition::get_shader(),
-        join::get_shader(n, device.get_max_workgroup_bytes()),
-    ]
+    vec![get_shader(n, device.get_max_workgroup_bytes())]
 }
 
-impl CountBackend for Gpu {
-    fn get_worker_count(&self, _: &Context) -> usize {
-        1
-    }
-
-    fn create_worker<'a>(
-        &'a self,
-        context: &'a Context,
-        workload: Workload,
-    ) -> Result<Box<dyn Worker + 'a>> {
-        let device = self.wait_for_device(context)?;
-        let max_capacity: u32 = match device.adapter.kind {
-            AdapterKind::Software => 1 << 21,
-            // Up to N = 23, 2^25 half boards are a dozen tasks or more.
-            AdapterKind::Discrete if workload.n > 23 => 1 << 27,
-            AdapterKind::Discrete => 1 << 25,
-            _ => 1 << 23,
-        };
-        let needed =
-            (4.0 * workload.half_count).clamp(MIN_HALF_CAPACITY.into(), max_capacity.into()) as u32;
-        let capacity = needed.min((device.max_segment_bytes / 16) as u32);
-        Ok(Box::new(
-            context
-                .with_phase(Phase::Setup, || GpuWorker::new(context, device, workload, capacity))?,
-        ))
-    }
+struct PendingTask {
+    task: Task,
+    unfinished_items: usize,
+    sum: u128,
 }
 
-struct GpuWorker<'a> {
+/// What one dispatch has done.
+#[derive(Default)]
+pub(super) struct Advance {
+    /// The position and the solutions of each task that it finished.
+    pub results: Vec<(u64, u128)>,
+    pub leaf_count: u64,
+}
+
+pub(super) struct GpuCounter<'a> {
     context: &'a Context,
-    device: &'a Device,
-    n: u32,
+    catalog: &'a Catalog,
     stream: Stream<'a>,
+    program: Arc<Program>,
+    /// In the order of [`Bindings`].
+    buffers: [Buffer; 7],
     uploader: Uploader,
     downloader: Downloader,
-    buffers: Buffers,
-    /// The node buffers hold one wave of a batch, which has at least this many.
-    min_wave_count: u32,
-    auditor: CpuWorker<'a>,
-    audit_seeds: SeedStream,
+    budgets: WorkBudgets,
+    params: Params,
+    subtable_count: usize,
+    workspace_count: usize,
+    tasks: HashMap<u64, PendingTask>,
+    /// Each with its task's position. The suspended ones are first.
+    items: Vec<(u64, WorkItem)>,
+    target_item_count: usize,
 }
 
-/// What the host knows of a batch after partitioning.
-struct Partitioned {
-    item_count: u32,
-    item_checksum: u32,
-}
-
-impl<'a> GpuWorker<'a> {
-    fn new(
-        context: &'a Context,
-        device: &'a Device,
-        workload: Workload,
-        mut half_capacity: u32,
-    ) -> Result<Self> {
-        let buffers = loop {
-            match Buffers::allocate(device, half_capacity) {
-                Err(Error::OutOfGpuMemory { .. } | Error::OutOfMemory { .. })
-                    if half_capacity / 2 >= MIN_HALF_CAPACITY =>
-                {
-                    half_capacity /= 2
-                }
-                result => break result?,
-            }
+impl<'a> GpuCounter<'a> {
+    pub fn new(context: &'a Context, device: &'a Device, catalog: &'a Catalog) -> Result<Self> {
+        let (n, [even_count, odd_count]) = (catalog.n, catalog.get_col_counts());
+        // More than fit the device at once do no harm: they start after the budget is spent.
+        let workspace_count = match device.adapter.kind {
+            _ if device.is_emulated() => 16,
+            AdapterKind::Discrete => 1024,
+            _ => 256,
         };
-        log::debug!("the device holds {half_capacity} half boards");
+        let [table_words, _] = get_table_words(n, device.get_max_workgroup_bytes());
+        let item_words = (ITEMS_PER_WORKSPACE * size_of::<WorkItem>() / 4) as u32;
+        let sizes = [
+            ("counters", 2 + workspace_count),
+            ("items", workspace_count * item_words),
+            (
+                "chains",
+                workspace_count * (TABLES_PER_WORKSPACE * size_of::<TableRows>() / 4) as u32,
+            ),
+            ("col_sets", catalog.col_sets.len() as u32),
+            ("entry_keys", catalog.entry_keys.len() as u32 / 2),
+            ("nodes", workspace_count * 4 * (STACK_CAPACITY + ROOT_CAPACITY)),
+            ("tables", workspace_count * 2 * table_words),
+        ];
+        let bytes = sizes.iter().map(|&(_, word_count)| 4 * u64::from(word_count)).sum();
+        let create_buffers =
+            || sizes.map(|(label, word_count)| device.create_storage_buffer(label, word_count));
+        let buffers = device.allocate(bytes, create_buffers)?;
+        let chunk_bytes = 4 * u64::from(sizes[1].1.max(sizes[3].1));
+        let (mut stream, mut uploader) =
+            (Stream::new(device, context)?, Uploader::new(chunk_bytes));
+        uploader.upload(&mut stream, &catalog.col_sets, &buffers[3], 0)?;
+        uploader.upload(&mut stream, &catalog.entry_keys, &buffers[4], 0)?;
+
+        let index_bits = odd_count.max(2);
+        let max_workgroup_work =
+            if device.is_emulated() { MAX_SOFTWARE_WORKGROUP_WORK } else { u32::MAX };
+        let even_cols = (1 << even_count) - 1;
         Ok(Self {
             context,
-            device,
-            n: workload.n,
-            stream: Stream::new(device, context)?,
-            uploader: Uploader::new(2 * MAX_TASKS as u64 * size_of::<List>() as u64),
-            downloader: Downloader::new(4 * u64::from(COUNTER_WORDS)),
+            catalog,
+            stream,
+            program: device.get_program(&get_shader(n, device.get_max_workgroup_bytes()))?,
             buffers,
-            min_wave_count: 1,
-            auditor: CpuWorker::new(context, usize::MAX),
-            audit_seeds: SeedStream::new(workload.seed),
+            uploader,
+            downloader: Downloader::new(chunk_bytes),
+            budgets: WorkBudgets::default(),
+            params: Params { n, index_bits, max_workgroup_work, even_cols, ..Params::default() },
+            subtable_count: ((4 * table_words) >> index_bits).min(WORKGROUP_SIZE) as usize,
+            workspace_count: workspace_count as usize,
+            tasks: HashMap::new(),
+            items: Vec::new(),
+            target_item_count: 2 * workspace_count as usize,
         })
     }
 
-    /// Returns `None` if a buffer overflowed.
-    fn prepare_join(&mut self, batch: &Batch) -> Result<Option<Partitioned>> {
-        loop {
-            let wave_count = self.record_enumeration(batch)?;
-            partition::record_partition(
-                &mut self.stream,
-                self.device,
-                &self.buffers,
-                self.n,
-                batch,
-            )?;
-            let (counters, accumulators) = self.read_results(0)?;
-            if counters.get_max_node_count() == 0 {
-                return self.check_partition(batch, wave_count, &counters, accumulators);
-            }
-            if wave_count >= enumerate::get_max_waves(self.n) {
-                return Ok(None);
-            }
-            self.min_wave_count = 2 * wave_count;
+    /// The number of further work items that would keep the device busy. A task has at least one.
+    pub fn get_demand(&self) -> usize {
+        self.target_item_count.saturating_sub(self.items.len())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// Queues `task`, unless it is pending already.
+    pub fn push_task(&mut self, position: u64, task: Task) {
+        if self.tasks.contains_key(&position) {
+            return;
         }
+        let starts = task.col_sets.clone().step_by(self.subtable_count);
+        let unfinished_items = starts.len();
+        self.items.extend(starts.map(|start| {
+            let item = WorkItem {
+                table_count: task.chain.len() as u32,
+                first_col_set: start as u32,
+                col_set_count: self.subtable_count.min(task.col_sets.end - start) as u32,
+                doubled_count: task.doubled_end.saturating_sub(start) as u32,
+                first_key: task.get_first_key(self.catalog) as u32,
+                ..WorkItem::default()
+            };
+            (position, item)
+        }));
+        self.tasks.insert(position, PendingTask { task, unfinished_items, sum: 0 });
     }
 
-    /// Returns the number of waves.
-    fn record_enumeration(&mut self, batch: &Batch) -> Result<u32> {
-        let expected_nodes = 2.0 * batch.unfiltered_half_count;
-        let wave_count = ((expected_nodes / f64::from(self.buffers.node_capacity)).ceil() as u32)
-            .next_power_of_two();
-        let wave_count = wave_count.max(self.min_wave_count).min(enumerate::get_max_waves(self.n));
-        self.stream.clear(&self.buffers.counters, COUNTER_WORDS);
-        self.stream.clear(&self.buffers.buckets, batch.bucket_count);
-        self.uploader.upload(&mut self.stream, &batch.lists, &self.buffers.lists, 0)?;
-        enumerate::record_enumeration(
-            &mut self.stream,
-            self.device,
-            &self.buffers,
-            self.n,
-            batch,
-            wave_count,
-        )?;
-        Ok(wave_count)
-    }
-
-    fn check_partition(
-        &self,
-        batch: &Batch,
-        wave_count: u32,
-        counters: &Counters,
-        accumulators: [u32; 4],
-    ) -> Result<Option<Partitioned>> {
-        let expected_checksum = batch.compute_checksum().wrapping_mul(wave_count);
-        check_invariant(
-            "checksum of the uploaded tasks",
-            expected_checksum,
-            accumulators[RESULT as usize],
-        )?;
-        check_invariant(
-            "checksum balance of the search nodes",
-            0u32,
-            accumulators[NODE_BALANCE as usize],
-        )?;
-        let (half_count, item_count) = (counters.get_half_count(), counters.get_item_count());
-        if half_count > self.buffers.half_capacity || item_count > self.buffers.item_capacity {
-            log::debug!("overflow with {half_count} half boards and {item_count} work items");
-            return Ok(None);
+    /// Runs one dispatch, unless the counter is idle. `refill` can push tasks meanwhile.
+    pub fn advance(&mut self, refill: impl FnOnce(&mut Self)) -> Result<Advance> {
+        let (mut items, chains) = self.list_dispatch_items();
+        if items.is_empty() {
+            return self.context.check_interrupt().map(|()| Advance::default());
         }
-        check_invariant("half boards in buckets", half_count, counters.get_sorted_count())?;
-        check_invariant(
-            "checksum balance of the half boards",
-            0u32,
-            accumulators[HALF_BALANCE as usize],
-        )?;
-        Ok(Some(Partitioned { item_count, item_checksum: accumulators[ITEM_BALANCE as usize] }))
-    }
-
-    /// The number of compatible pairs of each task.
-    fn finish_join(&mut self, batch: &Batch, partitioned: &Partitioned) -> Result<Vec<u64>> {
-        let task_count = batch.lists.len() / 2;
-        let (counters, accumulators) = self.read_results(task_count)?;
-        let balance = partitioned.item_checksum.wrapping_add(accumulators[ITEM_BALANCE as usize]);
-        check_invariant("checksum balance of the work items", 0u32, balance)?;
-        let counts: Vec<_> = (0..task_count).map(|task| counters.get_solutions(task)).collect();
-        check_invariant(
-            "sum of the tasks' solutions",
-            accumulators[RESULT as usize],
-            counts.iter().sum::<u64>() as u32,
-        )?;
-        self.context.counters.probes.add(counters.get_probe_count());
-        Ok(counts)
-    }
-
-    fn record_join(&mut self, batch: &Batch, partitioned: &Partitioned) -> Result<()> {
-        join::record_join(
-            &mut self.stream,
-            self.device,
-            &self.buffers,
-            self.n,
-            batch,
-            partitioned.item_count,
-        )?;
-        self.stream.submit()
-    }
-
-    /// The counters with the solutions of `task_count` tasks, and the low words of the accumulators.
-    fn read_results(&mut self, task_count: usize) -> Result<(Counters, [u32; 4])> {
-        let mut counters = Counters::new(task_count);
-        self.downloader.request(
-            &mut self.stream,
-            &self.buffers.counters,
-            0,
-            counters.words.len() as u32,
-        )?;
-        self.downloader.receive(&mut self.stream, &mut counters.words)?;
-        Ok((counters, self.stream.read_accumulators()?.map(|sum| sum as u32)))
-    }
-
-    /// A part of one of `tasks` that the CPU counts in under a millisecond.
-    fn sample_audit_task(&mut self, tasks: &[Task]) -> Task {
-        let task = &tasks[self.audit_seeds.sample_below(tasks.len() as u32) as usize];
-        // On a large board, a smaller part would seldom have a solution.
-        task.sample_part(if self.n < 24 { 9 } else { 10 }, self.audit_seeds.next_seed())
-    }
-}
-
-impl Worker for GpuWorker<'_> {
-    fn get_limits(&self) -> BatchLimits {
-        let capacity = f64::from(self.buffers.half_capacity);
-        BatchLimits {
-            max_tasks: MAX_TASKS - 1,
-            target_halves: 0.55 * capacity,
-            max_halves: capacity,
-        }
-    }
-
-    fn try_count(&mut self, tasks: &[Task]) -> Result<BatchResult> {
-        let audit_task = self.sample_audit_task(tasks);
-        let batch = Batch::new(self.context, &[tasks, &[audit_task]].concat())?;
-        if batch.bucket_count > self.buffers.bucket_capacity {
-            return Ok(BatchResult::Overflow);
-        }
-        let Some(partitioned) = self.prepare_join(&batch)? else {
-            return Ok(BatchResult::Overflow);
+        let suspended = items.iter().take_while(|item| item.state != 0);
+        let mut counters =
+            Vec::from_iter([0, 0].into_iter().chain(suspended.map(|item| item.workspace)));
+        let params = Params {
+            item_count: items.len() as u32,
+            suspended_count: counters.len() as u32 - 2,
+            work_budget: (self.budgets.get_budget(KERNEL) / ACCESSES_PER_WORK).clamp(1, 1 << 31)
+                as u32,
+            ..self.params
         };
-        self.record_join(&batch, &partitioned)?;
-        let expected = self.auditor.count_task(&audit_task)?.unwrap_or_default();
-        let counts = self.finish_join(&batch, &partitioned)?;
-        let found = counts[tasks.len()] * u64::from(audit_task.weight);
-        check_invariant("solutions of the part that the CPU recounted", expected, found)?;
-        Ok(BatchResult::Counted(
-            tasks.iter().zip(counts).map(|(task, count)| count * u64::from(task.weight)).collect(),
-        ))
+        let mut is_free = vec![true; self.workspace_count];
+        counters[2..].iter().for_each(|&workspace| is_free[workspace as usize] = false);
+        counters.extend(
+            (0..).zip(is_free).filter_map(|(workspace, is_free)| is_free.then_some(workspace)),
+        );
+
+        let (start, stream) = (Instant::now(), &mut self.stream);
+        self.uploader.upload(stream, &counters, &self.buffers[0], 0)?;
+        self.uploader.upload(stream, &items, &self.buffers[1], 0)?;
+        self.uploader.upload(stream, &chains, &self.buffers[2], 0)?;
+        let dispatch = Dispatch {
+            kernel: KERNEL,
+            workgroups: self.workspace_count.min(items.len()) as u32,
+            work: 0,
+        };
+        stream.dispatch_whole(&self.program, dispatch, &params, self.buffers.clone())?;
+        self.downloader.request(
+            stream,
+            &self.buffers[1],
+            0,
+            (size_of_val(&items[..]) / 4) as u32,
+        )?;
+        refill(self);
+        self.downloader.receive(&mut self.stream, &mut items)?;
+        let accumulators = self.stream.read_accumulators()?;
+
+        // The kernel stops early if it runs out of items, so only the work done sizes the next budget.
+        let work = accumulators[WORK as usize] * ACCESSES_PER_WORK;
+        self.budgets.record_submission(&[(KERNEL, work)].into(), start.elapsed());
+        Ok(Advance {
+            results: self.collect_results(items)?,
+            leaf_count: accumulators[LEAVES as usize],
+        })
+    }
+
+    /// The first items, as many as fit the buffers, and their tables.
+    fn list_dispatch_items(&self) -> (Vec<WorkItem>, Vec<TableRows>) {
+        let (mut items, mut chains) = (Vec::new(), Vec::new());
+        for &(position, item) in self.items.iter().take(self.workspace_count * ITEMS_PER_WORKSPACE)
+        {
+            let chain = &self.tasks[&position].task.chain;
+            if chains.len() + chain.len() > self.workspace_count * TABLES_PER_WORKSPACE {
+                break;
+            }
+            items.push(WorkItem { first_table: chains.len() as u32, ..item });
+            chains.extend(chain);
+        }
+        (items, chains)
+    }
+
+    /// Takes the finished ones of `dispatched`, and keeps the others for the next dispatch.
+    fn collect_results(&mut self, dispatched: Vec<WorkItem>) -> Result<Vec<(u64, u128)>> {
+        let (mut results, queued_count) = (Vec::new(), self.items.len());
+        self.items.iter_mut().zip(dispatched).for_each(|(queued, item)| queued.1 = item);
+        for (position, item) in
+            self.items.extract_if(.., |(_, item)| item.tables_done == item.table_count)
+        {
+            let pending = self.tasks.get_mut(&position).expect("an item has a task");
+            pending.sum += if item.leaf_balance != 0 && self.catalog.n >= MIN_OVERFLOW_N {
+                log::debug!("an entry of task {position} exceeds 16 bits, so the CPU counts it");
+                let start = item.first_col_set as usize;
+                let col_sets = start..start + item.col_set_count as usize;
+                let part = Task { col_sets, weight: 1, ..pending.task.clone() };
+                CpuCounter::new(self.context, self.catalog).count_task(&part)?
+            } else {
+                check_invariant("leaves that are in no entry of a table", 0u32, item.leaf_balance)?;
+                u128::from(item.high_sum) << 32 | u128::from(item.low_sum)
+            };
+            pending.unfinished_items -= 1;
+            if pending.unfinished_items == 0 {
+                results.push((position, pending.sum * u128::from(pending.task.weight)));
+                self.tasks.remove(&position);
+            }
+        }
+        self.items.sort_by_key(|(_, item)| item.state == 0);
+        // One dispatch's worth is consumed while the next is queued, and a budget can double.
+        let finished_count =
+            (queued_count - self.items.len()).min(self.workspace_count * ITEMS_PER_WORKSPACE / 2);
+        self.target_item_count = 2 * self.workspace_count + 3 * finished_count;
+        Ok(results)
     }
 }

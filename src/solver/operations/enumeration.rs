@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::count::{self, CountOptions, Extrapolation, Scheduler, Shard, Subtotal};
+use crate::count::{self, CountOptions, Extrapolation, Shard, Subtotal};
 use crate::error::Result;
 use crate::exact;
 use crate::model::{Board, Forbidden};
@@ -68,7 +68,8 @@ impl Solver {
         Ok(Count { solutions, tasks, tasks_resumed: 0, checkpoint_error: None, run: summary.run })
     }
 
-    /// Counts the solutions for `n` queens, from 1 to 28.
+    /// Counts the solutions for `n` queens, from 1 to 32. Under [`Backend::Auto`](crate::Backend::Auto),
+    /// the CPU and every hardware GPU share the work.
     ///
     /// ```
     /// use nqueens::{CountOptions, Solver};
@@ -98,21 +99,21 @@ impl Solver {
     }
 
     /// Estimates the time and the total of [`count`](Self::count) on this solver's backend, from a
-    /// random sample of tasks. It samples for three seconds and at least 16 tasks, or after half a
-    /// minute at least four.
+    /// random sample of its work. It takes three to eight seconds, and at the time limit it returns
+    /// what it has.
     ///
     /// # Errors
     /// As [`count`](Self::count).
     pub fn estimate_count(&self, n: u32, unique: bool) -> Result<Estimate> {
         let shaders = move |device: &_| count::gpu::get_shaders(n, device);
-        let (
-            Extrapolation { seconds, solutions, probes, tasks, tasks_sampled },
-            JobSummary { run, .. },
-        ) = self.executor.run(
+        let (extrapolation, JobSummary { run, .. }) = self.executor.run_on_all(
             CostEstimate::for_count(n, Shard::WHOLE),
             shaders,
-            |context, processor| count::estimate_count(context, processor, n, self.seed),
+            |context, processors, participation| {
+                count::estimate_count(context, processors, (n, self.seed), participation)
+            },
         )?;
+        let Extrapolation { seconds, solutions, leaves, tasks, tasks_sampled } = extrapolation;
         // Nearly every orbit has eight solutions.
         let divisor = if unique { 8.0 } else { 1.0 };
         Ok(Estimate {
@@ -120,7 +121,7 @@ impl Solver {
             estimated_s_standard_error: seconds.1,
             estimated_solutions: solutions.0 / divisor,
             estimated_solutions_standard_error: solutions.1 / divisor,
-            estimated_probes: probes,
+            estimated_probes: leaves,
             tasks,
             tasks_sampled,
             run,
@@ -151,21 +152,23 @@ impl Solver {
         n: u32,
         shard: Shard,
         options: &CountOptions,
-        reduce: impl Fn(&Context, u128) -> Result<u128> + Sync,
+        reduce: impl Fn(&Context, u128) -> Result<u128> + Send,
     ) -> Result<ShardCount> {
-        // The scheduler outlives a failed GPU, so that the CPU continues from its progress.
-        let scheduler = Scheduler::new(n, shard, self.seed, options)?;
-        let (
-            Subtotal { solutions: subtotal, tasks, tasks_resumed, checkpoint_error },
-            JobSummary { run, .. },
-        ) = self.executor.run(
+        let (subtotal, JobSummary { run, .. }) = self.executor.run_on_all(
             CostEstimate::for_count(n, shard),
             move |device: &_| count::gpu::get_shaders(n, device),
-            |context, processor| {
-                let subtotal = scheduler.run(context, processor)?;
+            move |context, processors, participation| {
+                let subtotal = count::run_shard(
+                    context,
+                    processors,
+                    (n, shard, self.seed),
+                    options,
+                    participation,
+                )?;
                 Ok(Subtotal { solutions: reduce(context, subtotal.solutions)?, ..subtotal })
             },
         )?;
+        let Subtotal { solutions: subtotal, tasks, tasks_resumed, checkpoint_error } = subtotal;
         Ok(ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run })
     }
 }

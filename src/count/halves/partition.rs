@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::join::{BLOCK_LEN, CHUNK_BITS, Joiner};
-use crate::count::task::{Task, get_long_diagonals};
+use super::task::{Task, get_long_diagonals};
 use crate::error::Result;
 use crate::runtime::Context;
 use crate::util::bitset::{iter_ones, low_bits, transpose};
@@ -228,6 +228,7 @@ impl Recursion<'_> {
             self.context.check_interrupt()?;
             total += self.joiner.join_block(simd, self.chunk_count, block, probes);
         }
+        #[cfg(test)]
         self.context
             .counters
             .probes

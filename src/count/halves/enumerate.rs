@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use crate::count::task::{Half, Task, pack_signature};
+use super::task::{Half, Task, pack_signature};
 use crate::cpu::frontier::{Frontier, Row};
 use crate::error::Result;
 use crate::runtime::Context;

@@ -1,0 +1,207 @@
+//! Fills the last four rows of a table, with one depth-first search in each 16-bit lane.
+//!
+//! Most nodes are here, and compacting them would cost more than computing them. So each lane holds
+//! one node of each depth in registers, and a fixed schedule of stages runs on all lanes. A stage
+//! passes a child down if the next stage has exhausted its node, and otherwise idles. A node has
+//! the safe columns of its remaining rows, in place of diagonals.
+//!
+//! The schedule is the cheapest that a search found on simulated tables of N = 26. It yields 2.1
+//! leaves a lane. `shaders/count/pipeline.wgsl` has the same stages.
+
+use fearless_simd::prelude::*;
+
+use super::frontier::{CAPACITY, Frontier, Row};
+use crate::count::task::PIPELINE_ROWS;
+
+/// Any 16-bit index is in bounds. The upper half takes the tallies of idle lanes.
+pub(super) type Table = [u32; 1 << 16];
+
+const FIRST_IDLE_INDEX: u16 = 1 << 15;
+const MAX_LANES: usize = 32;
+const BLOCK_LANES: usize = 8;
+const TALLIES_PER_ROUND: usize = 3;
+
+/// For each set of a block's lanes, the byte shuffle that moves consecutive values to those lanes.
+const EXPANSIONS: [[u16; BLOCK_LANES]; 256] = {
+    let (mut table, mut entry) = ([[0; _]; _], 0);
+    while entry < 256 * BLOCK_LANES {
+        let (lanes, lane) = (entry / BLOCK_LANES, entry % BLOCK_LANES);
+        let byte = 2 * (lanes % (1 << lane)).count_ones() as u8;
+        table[lanes][lane] = u16::from_ne_bytes([byte, byte + 1]);
+        entry += 1;
+    }
+    table
+};
+
+/// Nodes with four rows left: their used columns, and then the safe columns of each row.
+pub(super) struct Roots {
+    fields: [[u16; CAPACITY + MAX_LANES]; 1 + PIPELINE_ROWS],
+    len: usize,
+}
+
+impl Default for Roots {
+    fn default() -> Self {
+        Self { fields: [[0; _]; _], len: 0 }
+    }
+}
+
+impl Roots {
+    #[inline(always)]
+    pub fn take_from(&mut self, frontier: &mut Frontier) -> &Self {
+        let words = frontier.take_words();
+        for (field, (word, shift)) in
+            self.fields.iter_mut().zip([(0, 16), (0, 0), (1, 0), (1, 16), (2, 0)])
+        {
+            field
+                .iter_mut()
+                .zip(words[word])
+                .for_each(|(value, word)| *value = (word >> shift) as u16);
+        }
+        self.len = words[0].len();
+        self.fields[1][self.len..][..MAX_LANES].fill(0);
+        self
+    }
+}
+
+/// The squares of a later row that a queen attacks.
+#[derive(Clone, Copy)]
+struct Reach<S: Simd> {
+    /// Gives the column and the diagonal to its left, and is zero for a padding row.
+    multiplier: S::u16s,
+    distance: u32,
+}
+
+pub(super) struct Pipeline<S: Simd> {
+    simd: S,
+    /// The node with four rows left, and so on: its index so far, and each row's safe columns.
+    nodes: ([S::u16s; 5], [S::u16s; 4], [S::u16s; 3], [S::u16s; 2]),
+    /// For each pair of rows, in lexicographic order.
+    reaches: [Reach<S>; 6],
+    /// Toggles a root's used columns.
+    index_flip: u16,
+    tally_count: u64,
+}
+
+impl<S: Simd> Pipeline<S> {
+    /// A leaf's index is its columns, with `flipped_cols` toggled.
+    #[inline(always)]
+    pub fn new(simd: S, last_rows: &[Row], flipped_cols: u32) -> Self {
+        let (zero, padding_count) = (S::u16s::splat(simd, 0), PIPELINE_ROWS - last_rows.len());
+        let mut reaches = [Reach { multiplier: zero, distance: 1 }; 6];
+        for (reach, (row, later)) in
+            reaches.iter_mut().zip([(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)])
+        {
+            if row >= padding_count {
+                let [row, later] = [row, later].map(|index| last_rows[index - padding_count]);
+                let distance = row.anti_shift.abs_diff(later.anti_shift);
+                *reach = Reach { multiplier: S::u16s::splat(simd, 1 | 1 << distance), distance };
+            }
+        }
+        // Each padding row toggles column 0.
+        let index_flip = flipped_cols as u16 ^ (padding_count % 2) as u16;
+        let nodes = ([zero; _], [zero; _], [zero; _], [zero; _]);
+        Self { simd, nodes, reaches, index_flip, tally_count: 0 }
+    }
+
+    /// Starts every root, and with `drains` also finishes them. Returns a bound on all leaves so far.
+    #[inline(always)]
+    pub fn run(&mut self, roots: &Roots, table: &mut Table, drains: bool) -> u64 {
+        let (simd, reaches, lanes) = (self.simd, self.reaches, S::u16s::LEN);
+        let (mut four, mut three, mut two, mut one) = self.nodes;
+        let idle_indices = S::u16s::from_fn(simd, |lane| FIRST_IDLE_INDEX + lane as u16);
+        // Leaves are tallied a round late, so that the scalar increments overlap the vector stages.
+        let (mut leaves, mut next_root) = ([[FIRST_IDLE_INDEX; MAX_LANES]; TALLIES_PER_ROUND], 0);
+        while next_root < roots.len
+            || drains && (four[1] | three[1] | two[1] | one[1]).simd_ne(0).any_true()
+        {
+            next_root +=
+                fetch_roots(simd, roots, next_root.min(roots.len), self.index_flip, &mut four);
+            advance(simd, &mut three, &mut two, &reaches[3..5]);
+            advance(simd, &mut two, &mut one, &reaches[5..]);
+            advance(simd, &mut four, &mut three, &reaches[..3]);
+            advance(simd, &mut three, &mut two, &reaches[3..5]);
+            tally::<S>(&mut one, idle_indices, &mut leaves[0], table);
+            advance(simd, &mut two, &mut one, &reaches[5..]);
+            tally::<S>(&mut one, idle_indices, &mut leaves[1], table);
+            advance(simd, &mut two, &mut one, &reaches[5..]);
+            tally::<S>(&mut one, idle_indices, &mut leaves[2], table);
+            self.tally_count += (TALLIES_PER_ROUND * lanes) as u64;
+        }
+        leaves.iter().for_each(|leaves| increment_entries(table, &leaves[..lanes]));
+        self.nodes = (four, three, two, one);
+        self.tally_count
+    }
+}
+
+/// Gives each lane whose `node` is exhausted a root from `start` on, and returns their number.
+#[inline(always)]
+fn fetch_roots<S: Simd>(
+    simd: S,
+    roots: &Roots,
+    start: usize,
+    index_flip: u16,
+    node: &mut [S::u16s; 5],
+) -> usize {
+    let (lanes, is_idle) = (S::u16s::LEN, node[1].simd_eq(0));
+    let (idle_lanes, mut count) = (is_idle.to_bitmask(), 0);
+    let (mut shuffle, mut values) = ([0; MAX_LANES], [[0; MAX_LANES]; 5]);
+    for first_lane in (0..lanes).step_by(BLOCK_LANES) {
+        let (block, idle_lanes) =
+            (first_lane..first_lane + BLOCK_LANES, (idle_lanes >> first_lane) as u8);
+        shuffle[block.clone()].copy_from_slice(&EXPANSIONS[usize::from(idle_lanes)]);
+        for (values, field) in values.iter_mut().zip(&roots.fields) {
+            values[block.clone()]
+                .copy_from_slice(&field[start + count..start + count + BLOCK_LANES]);
+        }
+        count += idle_lanes.count_ones() as usize;
+    }
+    let shuffle = S::u16s::from_slice(simd, &shuffle[..lanes]).bitcast::<S::u8s>();
+    for (index, (field, values)) in node.iter_mut().zip(&values).enumerate() {
+        let values = S::u16s::from_slice(simd, &values[..lanes]).swizzle_dyn_within_blocks(shuffle);
+        *field = is_idle.select(if index == 0 { values ^ index_flip } else { values }, *field);
+    }
+    count
+}
+
+/// Replaces each exhausted `child` with the next child of `parent`, if that has one.
+#[inline(always)]
+fn advance<S: Simd>(simd: S, parent: &mut [S::u16s], child: &mut [S::u16s], reaches: &[Reach<S>]) {
+    let (zero, is_idle) = (S::u16s::splat(simd, 0), child[1].simd_eq(0));
+    let queen = parent[1] & (zero - parent[1]) & is_idle.to_vector().bitcast::<S::u16s>();
+    parent[1] ^= queen;
+    child[0] = is_idle.select(parent[0] ^ queen, child[0]);
+    for (row, reach) in (1..).zip(reaches) {
+        let attacked = (queen * reach.multiplier) | queen >> reach.distance;
+        child[row] = match row {
+            1 => {
+                child[1]
+                    | parent[2] & !(attacked | queen.simd_eq(zero).to_vector().bitcast::<S::u16s>())
+            }
+            _ => is_idle.select(parent[row + 1] & !attacked, child[row]),
+        };
+    }
+}
+
+/// Tallies `leaves`, and replaces them with the next leaf of each `node`.
+#[inline(always)]
+fn tally<S: Simd>(
+    node: &mut [S::u16s; 2],
+    idle_indices: S::u16s,
+    leaves: &mut [u16; MAX_LANES],
+    table: &mut Table,
+) {
+    // Otherwise the compiler extracts each lane from a register, which takes the vector units.
+    let leaves = &mut std::hint::black_box(leaves)[..S::u16s::LEN];
+    increment_entries(table, leaves);
+    let rest = node[1] & (node[1] - 1);
+    node[1].simd_eq(0).select(idle_indices, (node[0] ^ node[1] ^ rest) >> 1).store_slice(leaves);
+    node[1] = rest;
+}
+
+#[inline(always)]
+fn increment_entries(table: &mut Table, indices: &[u16]) {
+    for &index in indices {
+        // Only the entry of an idle lane can wrap.
+        table[usize::from(index)] = table[usize::from(index)].wrapping_add(1);
+    }
+}

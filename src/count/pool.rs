@@ -1,0 +1,343 @@
+//! Runs a shard on a pool of workers: the CPU's threads, and one thread for each device.
+//!
+//! All take tasks from one [queue](Progress::claim_tasks), so nothing predicts their speed. The
+//! first worker to see the count finished preempts the others, also one that waits for its device.
+//!
+//! A device that fails leaves the pool. If the CPU's recount shows that one has given a wrong result,
+//! its other results are suspect too, so the count returns to where this process found it.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use super::checkpoint::{Checkpoint, CheckpointStore, LATEST_VERSION, get_max_n};
+use super::cpu::CpuCounter;
+use super::gpu::GpuCounter;
+use super::halves::{self, HalvesCounter};
+use super::plan::Plan;
+use super::progress::{Progress, Sample};
+use super::{CountOptions, Shard};
+use crate::error::{
+    CheckpointError, Error, GpuError, Result, Violation, check_invariant, check_range,
+};
+use crate::gpu::{Adapter, Gpu};
+use crate::memory;
+use crate::runtime::{Context, Phase, lock};
+use crate::util::random::SeedStream;
+
+/// A CPU worker claims tasks for about this long, so that workers seldom meet at the lock.
+const CLAIM_TIME: Duration = Duration::from_millis(1);
+const MAX_CLAIM_LEN: u64 = 256;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
+
+/// Above the memory of a plan and of one CPU worker.
+const WORKER_BYTES: u64 = 2 << 20;
+
+/// Finds the devices of a count, and starts to open them.
+pub(crate) type LoadGpus<'a> = &'a (dyn Fn() -> Result<Vec<(Adapter, Gpu)>> + Sync);
+
+/// Where a count may run.
+#[derive(Clone, Copy)]
+pub(crate) struct Processors<'a> {
+    /// Otherwise the CPU only recounts samples, and the count fails with its last device.
+    pub uses_cpu: bool,
+    pub load_gpus: Option<LoadGpus<'a>>,
+}
+
+/// What each worker has contributed.
+#[derive(Default)]
+pub(crate) struct Participation {
+    pub cpu_task_count: Option<u64>,
+    pub devices: Vec<(Adapter, u64)>,
+    /// Why there is no device, or why the first one left.
+    pub device_error: Option<String>,
+    pub has_failed_device: bool,
+}
+
+pub(crate) struct Subtotal {
+    pub solutions: u128,
+    pub tasks: u64,
+    pub tasks_resumed: u64,
+    pub checkpoint_error: Option<Arc<CheckpointError>>,
+}
+
+enum Method {
+    Color(Plan),
+    Halves(halves::Plan),
+}
+
+type CountPosition<'a> = Box<dyn FnMut(u64) -> Result<u128> + 'a>;
+
+struct Pool<'a> {
+    context: &'a Context,
+    processors: Processors<'a>,
+    method: Method,
+    progress: Mutex<Progress>,
+    gpus: OnceLock<Vec<(Adapter, Gpu)>>,
+    /// Each device that has left and its error, or without a device why none was found.
+    failures: Mutex<Vec<(Option<usize>, Error)>>,
+    has_wrong_result: AtomicBool,
+}
+
+pub(super) fn check_count_size(context: &Context, n: u32, version: u32) -> Result<()> {
+    check_range("N", n, 1..=get_max_n(version))?;
+    let plan_bytes = if version < LATEST_VERSION { 1 << n } else { WORKER_BYTES };
+    memory::check_available_memory(plan_bytes + WORKER_BYTES * context.thread_count as u64)
+}
+
+pub(crate) fn run_shard(
+    context: &Context,
+    mut processors: Processors,
+    (n, shard, seed): (u32, Shard, u64),
+    options: &CountOptions,
+    participation: &mut Participation,
+) -> Result<Subtotal> {
+    let version = options.checkpoint_version.unwrap_or(LATEST_VERSION);
+    check_range("the checkpoint version", version, 1..=LATEST_VERSION)?;
+    check_range("N", n, 1..=get_max_n(LATEST_VERSION))?;
+    let (mut store, saved) = match &options.checkpoint {
+        Some(path) => CheckpointStore::open(path).map(|(store, saved)| (Some(store), saved))?,
+        None => (None, None),
+    };
+    let version =
+        saved.as_ref().filter(|saved| saved.identity.n == n).map_or(version, |saved| saved.version);
+    check_count_size(context, n, version)?;
+    let mut checkpoint = Checkpoint::new(n, options.unique, shard, version);
+    let method = if checkpoint.identity.is_by_color {
+        let plan = Plan::new(n, shard);
+        checkpoint.tasks = plan.order.task_count;
+        Method::Color(plan)
+    } else {
+        let plan = halves::Plan::new(context, n, shard, checkpoint.identity.fixed_rows)?;
+        (checkpoint.tasks, processors) =
+            (plan.order.task_count, Processors { uses_cpu: true, load_gpus: None });
+        participation.device_error =
+            Some(format!("checkpoint version {version} counts on the CPU only"));
+        Method::Halves(plan)
+    };
+    if let Some(store) = &mut store {
+        checkpoint = store.start(checkpoint, saved)?;
+    }
+
+    context.enter_phase(Phase::Count);
+    let progress = Progress::new(checkpoint, store, SeedStream::new(seed).next_seed()).into();
+    let (gpus, failures, has_wrong_result) = Default::default();
+    let pool = Pool { context, processors, method, progress, gpus, failures, has_wrong_result };
+    let result = pool.run();
+    pool.describe_workers(participation);
+    let progress = &mut *lock(&pool.progress);
+    let (save_result, Checkpoint { tasks, tasks_done, .. }) =
+        (progress.save(), &progress.checkpoint);
+    if let Err(error) = result {
+        context.record_progress(*tasks_done, *tasks);
+        return Err(save_result.map_or_else(Into::into, |()| error));
+    }
+    check_invariant("finished tasks", *tasks, *tasks_done)?;
+    Ok(Subtotal {
+        solutions: progress.checkpoint.subtotal(),
+        tasks: *tasks,
+        tasks_resumed: progress.get_resumed_count(),
+        checkpoint_error: save_result.err().map(Arc::new),
+    })
+}
+
+impl Pool<'_> {
+    fn run(&self) -> Result<()> {
+        while !lock(&self.progress).is_finished() {
+            let result = self.run_workers().and_then(|()| {
+                let mut count_position = self.create_cpu_counter();
+                while self.recount_sample(&mut count_position)? {}
+                Ok(())
+            });
+            if self.has_wrong_result.swap(false, Relaxed) {
+                log::error!("a GPU gave a wrong result, so every result of this run is discarded");
+                self.context.preemption.set(false);
+                lock(&self.progress).roll_back();
+            }
+            result?;
+            let (failures, gpus) = (&mut *lock(&self.failures), self.gpus.get());
+            let has_failed = |index| failures.iter().any(|failure| failure.0 == Some(index));
+            let has_device = (0..gpus.map_or(0, Vec::len)).any(|index| !has_failed(index));
+            if !self.processors.uses_cpu && !has_device && !failures.is_empty() {
+                return Err(failures.swap_remove(0).1);
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs every worker until one preempts the others.
+    fn run_workers(&self) -> Result<()> {
+        let Self { context, processors: Processors { uses_cpu, load_gpus }, .. } = *self;
+        let result = std::thread::scope(|scope| {
+            if let Some(load_gpus) = load_gpus {
+                std::thread::Builder::new()
+                    .spawn_scoped(scope, move || self.run_devices(load_gpus))?;
+            }
+            let result = context
+                .try_parallel_map(0..if uses_cpu { context.thread_count } else { 1 }, |_| {
+                    self.run_cpu_worker().inspect_err(|_| _ = context.preemption.set(true))
+                });
+            context.preemption.set(true);
+            result
+        });
+        context.preemption.set(false);
+        match result {
+            Err(Error::Cancelled) if lock(&self.progress).is_finished() => Ok(()),
+            Err(Error::Cancelled) => context.check_interrupt(),
+            result => result.map(drop),
+        }
+    }
+
+    fn create_cpu_counter(&self) -> CountPosition<'_> {
+        match &self.method {
+            Method::Color(plan) => {
+                let mut counter = CpuCounter::new(self.context, &plan.catalog);
+                Box::new(move |position| {
+                    plan.get_task(position).map_or(Ok(0), |task| counter.count_task(&task))
+                })
+            }
+            Method::Halves(plan) => {
+                let mut counter = HalvesCounter::new(self.context, plan.n);
+                Box::new(move |position| counter.count_position(plan, position))
+            }
+        }
+    }
+
+    /// Ends only with an error, which after a preemption is [`Error::Cancelled`].
+    fn run_cpu_worker(&self) -> Result<()> {
+        let (mut count_position, mut claim_len) = (self.create_cpu_counter(), 1);
+        loop {
+            self.context.check_interrupt()?;
+            if self.recount_sample(&mut count_position)? {
+                continue;
+            } else if !self.processors.uses_cpu {
+                std::thread::sleep(POLL_INTERVAL);
+                continue;
+            }
+            let (start, positions) = (Instant::now(), lock(&self.progress).claim_tasks(claim_len));
+            let results = positions.map(|position| Ok((position, count_position(position)?)));
+            let results = results.collect::<Result<Vec<_>>>()?;
+            claim_len = if start.elapsed() < CLAIM_TIME {
+                MAX_CLAIM_LEN.min(2 * claim_len)
+            } else {
+                claim_len.div_ceil(2)
+            };
+            self.record_results(None, &results)?;
+        }
+    }
+
+    /// Returns whether there was a sample to recount.
+    fn recount_sample(&self, count_position: &mut CountPosition) -> Result<bool> {
+        let sample =
+            lock(&self.progress).take_sample().filter(|_| !self.has_wrong_result.load(Relaxed));
+        let Some(sample @ Sample { device, position, solutions }) = sample else {
+            return Ok(false);
+        };
+        let (start, expected) = (Instant::now(), count_position(position));
+        lock(&self.progress).end_recount(sample, expected.is_ok().then(|| start.elapsed()));
+        let expected = expected?;
+        if expected != solutions {
+            let quantity = "solutions of a task that the CPU recounted";
+            let violation =
+                Violation { quantity, expected: expected as u64, found: solutions as u64 };
+            self.record_failure(Some(device), Error::CheckFailed(violation));
+            self.has_wrong_result.store(true, Relaxed);
+            self.context.preemption.set(true);
+        }
+        Ok(true)
+    }
+
+    fn record_results(&self, device: Option<usize>, results: &[(u64, u128)]) -> Result<()> {
+        let mut progress = lock(&self.progress);
+        progress.record_results(device, results);
+        let Checkpoint { tasks_done, tasks, .. } = progress.checkpoint;
+        drop(progress);
+        if tasks_done == tasks {
+            self.context.preemption.set(true);
+        }
+        self.context.report_progress(tasks_done, tasks)
+    }
+
+    fn record_failure(&self, device: Option<usize>, error: Error) {
+        let error = match error {
+            Error::Cancelled | Error::GaveUp(_) => return,
+            Error::CheckFailed(violation) => GpuError::InvalidResult(violation).into(),
+            other => other,
+        };
+        if let Some((adapter, gpu)) = device.and_then(|index| self.gpus.get()?.get(index)) {
+            log::warn!("{adapter} leaves the count: {error}");
+            gpu.discard_device();
+        }
+        lock(&self.progress).rewind_queue();
+        lock(&self.failures).push((device, error));
+    }
+
+    /// Runs a thread for each device that has not failed.
+    fn run_devices(&self, load_gpus: LoadGpus) {
+        if self.gpus.get().is_none() {
+            _ = load_gpus()
+                .map(|gpus| self.gpus.set(gpus))
+                .map_err(|error| self.record_failure(None, error));
+        }
+        std::thread::scope(|scope| {
+            for (index, (_, gpu)) in self.gpus.get().into_iter().flatten().enumerate() {
+                let record_failure = move |error| self.record_failure(Some(index), error);
+                if lock(&self.failures).iter().all(|failure| failure.0 != Some(index)) {
+                    let run = move || self.run_device(index, gpu).unwrap_or_else(record_failure);
+                    _ = std::thread::Builder::new()
+                        .spawn_scoped(scope, run)
+                        .map_err(|error| record_failure(error.into()));
+                }
+            }
+        });
+        if !self.processors.uses_cpu {
+            self.context.preemption.set(true);
+        }
+    }
+
+    /// Ends only with an error, as [`run_cpu_worker`](Self::run_cpu_worker) does.
+    fn run_device(&self, index: usize, gpu: &Gpu) -> Result<()> {
+        let Method::Color(plan) = &self.method else { return Ok(()) };
+        let mut counter =
+            GpuCounter::new(self.context, gpu.poll_device(self.context)?, &plan.catalog)?;
+        let refill = |counter: &mut GpuCounter| {
+            while let demand @ 1.. = counter.get_demand() {
+                let positions = lock(&self.progress).claim_tasks(demand.div_ceil(4) as u64);
+                let mut empty_tasks = Vec::new();
+                for position in positions.clone() {
+                    match plan.get_task(position) {
+                        Some(task) => counter.push_task(position, task),
+                        None => empty_tasks.push((position, 0)),
+                    }
+                }
+                lock(&self.progress).record_results(Some(index), &empty_tasks);
+                if positions.is_empty() {
+                    break;
+                }
+            }
+        };
+        loop {
+            if counter.is_idle() {
+                refill(&mut counter);
+            }
+            let results = counter.advance(refill)?.results;
+            // The sample must be pending before these results can finish the count.
+            lock(&self.progress).sample_results(index, results.clone());
+            self.record_results(Some(index), &results)?;
+        }
+    }
+
+    fn describe_workers(&self, participation: &mut Participation) {
+        let (progress, failures) = (lock(&self.progress), lock(&self.failures));
+        let gpus = self.gpus.get().into_iter().flatten().enumerate();
+        participation.devices = gpus
+            .map(|(index, (adapter, _))| (adapter.clone(), progress.get_device_task_count(index)))
+            .collect();
+        participation.cpu_task_count = self.processors.uses_cpu.then_some(progress.cpu_task_count);
+        participation.has_failed_device = failures.iter().any(|failure| failure.0.is_some());
+        if let Some((_, error)) = failures.first() {
+            participation.device_error = Some(error.to_string());
+        }
+    }
+}
