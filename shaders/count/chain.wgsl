@@ -79,8 +79,8 @@ var<private> entry_sum: u32;
 var<private> product_sum: vec2u;
 
 fn increment_entry(index: u32) {
-    let word = (index / 4u) % TABLE_WORDS;
-    let amount = 1u << (8u * (index & 2u));
+    let word = index / 4u;
+    let amount = 1u << ((index << 3u) & 16u);
     if TABLE_WORDS == LOCAL_WORDS || word < LOCAL_WORDS {
         atomicAdd(&local_table[word], amount);
     } else {

@@ -3,11 +3,11 @@
 // The nodes of the first rows are on one stack. A round either takes one child from each of its top
 // nodes, or runs the pipeline on the roots that those rounds have left.
 //
-// | Word of a node | Holds |
-// |---|---|
-// | x | The untried columns of its row, and in the high half the free columns |
-// | y, z | The occupied anti-diagonals, and diagonals |
-// | w | Its depth, and in the high half the index of its subtable's first entry |
+// | Word of a stored node | Low half | High half |
+// |---|---|---|
+// | x | `untried` | `free` |
+// | y, z | `antis`, `diags` | |
+// | w | Its depth | `first_index` |
 
 const STACK_CAPACITY = 2048u;
 const ROOT_CAPACITY = 1024u;
@@ -19,16 +19,8 @@ const STOP_FLAG = 0x8000u;
 
 // Work is counted in rounds on the stack. A round in the pipeline costs about this many.
 const PIPELINE_WORK = 8u;
+const SCHEDULES_PER_ROUND = 4u;
 const WORK_PER_CHARGE = 64u;
-
-struct Row {
-    // The shifts from the bit of a column to those of its two diagonals within one color.
-    anti_shift: u32,
-    diag_shift: u32,
-    // All odd columns in the last outer row, after which they are free.
-    freed_cols: u32,
-    is_padding: u32,
-}
 
 // The rows in search order, with padding before fewer than four last ones.
 var<workgroup> rows: array<Row, 36>;
@@ -36,12 +28,12 @@ var<workgroup> rows: array<Row, 36>;
 var<workgroup> control: atomic<u32>;
 
 var<private> first_node: u32;
-var<private> upper_row_count: u32;
-var<private> last_anti_shifts: vec4u;
-var<private> last_diag_shifts: vec4u;
-var<private> padding_flags: vec4u;
-// Turns a root's free columns into its index.
-var<private> index_flip: u32;
+// The children of this depth are the pipeline's roots.
+var<private> last_depth: u32;
+// Whether those have six rows left, and otherwise five.
+var<private> is_dense: bool;
+// Whether the last depth places no queen, and only splits a node into one for each column.
+var<private> splits_roots: bool;
 // The workgroup's work in this dispatch, and the part that it has not charged to the budget yet.
 var<private> work: u32;
 var<private> uncharged_work: u32;
@@ -56,7 +48,6 @@ fn prepare_rows(table: TableRows, lane: u32) {
     let outer_count = countOneBits(table.outer);
     let inner_count = countOneBits(table.inner);
     let padding_count = PIPELINE_ROWS - min(inner_count, PIPELINE_ROWS);
-    upper_row_count = outer_count + inner_count + padding_count - PIPELINE_ROWS;
     if lane < n {
         // The rows of lower rank are contiguous.
         let first_central = (n + 1u) / 2u - (lane + 1u) / 2u;
@@ -74,14 +65,14 @@ fn prepare_rows(table: TableRows, lane: u32) {
         rows[outer_count + lane] = Row(0u, 0u, 0u, 1u);
     }
     workgroupBarrier();
-    let depth = upper_row_count;
-    let last = array(rows[depth], rows[depth + 1u], rows[depth + 2u], rows[depth + 3u]);
-    last_anti_shifts = vec4u(last[0].anti_shift, last[1].anti_shift, last[2].anti_shift, last[3].anti_shift);
-    last_diag_shifts = vec4u(last[0].diag_shift, last[1].diag_shift, last[2].diag_shift, last[3].diag_shift);
-    padding_flags = vec4u(last[0].is_padding, last[1].is_padding, last[2].is_padding, last[3].is_padding);
-    // Each padding row toggles column 0.
-    index_flip = select(0u, get_odd_cols(), table.side == 0u) ^ (padding_count % 2u);
-    prepare_pipeline(last);
+    let depth = outer_count + inner_count + padding_count - PIPELINE_ROWS;
+    prepare_pipeline(rows[depth], rows[depth + 1u], rows[depth + 2u], rows[depth + 3u], table.side * get_odd_cols());
+    row_of_five = rows[max(depth, 1u) - 1u];
+    row_of_six = rows[max(depth, 2u) - 2u];
+    // A root must be a small part of an invocation's work, and yet a large part of the nodes.
+    is_dense = 2u * inner_count > n / 2u && inner_count > 5u;
+    splits_roots = 2u * inner_count < n / 2u || inner_count < 5u;
+    last_depth = depth - 2u - u32(is_dense) + u32(splits_roots);
 }
 
 // Puts a node without queens on the stack. `cols` are those of the outer rows.
@@ -96,40 +87,53 @@ fn push_first_node(cols: u32, subtable: u32) {
     }
 }
 
-fn expand_node(node: vec4u) {
-    let depth = node.w & 0xffffu;
-    let row = rows[depth];
-    let next = rows[depth + 1u];
-    let queen = node.x & (0u - node.x);
-    let free = ((node.x >> 16u) ^ queen) | row.freed_cols;
-    let antis = node.y | (queen << row.anti_shift);
-    let diags = node.z | (queen << row.diag_shift);
-    let safe = free & ~((antis >> next.anti_shift) | (diags >> next.diag_shift));
-    var child = vec4u(safe | (free << 16u), antis, diags, node.w + 1u);
-    var increment = u32(safe != 0u);
-    if depth + 1u == upper_row_count {
-        let attacked = (vec4u(antis) >> last_anti_shifts) | (vec4u(diags) >> last_diag_shifts);
-        let last = select(vec4u(free) & ~attacked, padding_flags, padding_flags == vec4u(1u));
-        let index = (node.w >> 16u) | (free ^ index_flip);
-        child = vec4u(last.x | (index << 16u), last.yzw << vec3u(16u));
-        increment = select(0u, ROOT_UNIT, min(min(last.x, last.y), min(last.z, last.w)) != 0u);
+fn unpack_node(words: vec4u) -> Node {
+    return Node(words.x & 0xffffu, words.x >> 16u, words.y, words.z, words.w >> 16u);
+}
+
+fn expand_node(words: vec4u) {
+    let depth = words.w & 0xffffu;
+    let node = unpack_node(words);
+    let queen = get_lowest_bit(words.x);
+    var child = place_queen(node, queen, rows[depth], rows[depth + 1u]);
+    let is_root = depth == last_depth;
+    if is_root && splits_roots {
+        child = node;
+        child.untried = queen;
     }
-    let has_more = u32((node.x & 0xffffu) != queen);
+    let has_more = u32(node.untried != queen);
+    let increment = select(0u, select(1u, ROOT_UNIT, is_root), child.untried != 0u);
     let lens = atomicAdd(&control, has_more + increment);
     let stack_end = first_node + (lens & (STOP_FLAG - 1u));
     if has_more == 1u {
-        nodes[stack_end] = vec4u(node.x ^ queen, node.yzw);
+        nodes[stack_end] = vec4u(words.x ^ queen, words.yzw);
     }
     if increment != 0u {
-        nodes[select(stack_end + has_more, first_node + STACK_CAPACITY + (lens >> 16u), increment == ROOT_UNIT)] = child;
+        let index = select(stack_end + has_more, first_node + STACK_CAPACITY + (lens >> 16u), is_root);
+        nodes[index] = vec4u(child.untried | (child.free << 16u), child.antis, child.diags, words.w + 1u);
     }
 }
 
-fn fetch_root() {
-    if four.y == 0u {
+// Replaces an exhausted `node` with a root, if there is one.
+fn fetch_root(node: ptr<private, Node>) {
+    if (*node).untried == 0u {
         let root_count = i32(atomicSub(&control, ROOT_UNIT)) >> 16u;
         if root_count > 0 {
-            start_root(nodes[first_node + STACK_CAPACITY - 1u + u32(root_count)]);
+            *node = unpack_node(nodes[first_node + STACK_CAPACITY - 1u + u32(root_count)]);
+        }
+    }
+}
+
+fn run_pipeline() {
+    if is_dense {
+        for (var index = 0u; index < SCHEDULES_PER_ROUND; index++) {
+            fetch_root(&six);
+            run_dense_schedule();
+        }
+    } else {
+        for (var index = 0u; index < SCHEDULES_PER_ROUND; index++) {
+            fetch_root(&five);
+            run_sparse_schedule();
         }
     }
 }
@@ -168,14 +172,7 @@ fn search_table(lane: u32) -> u32 {
             }
         } else {
             amount = PIPELINE_WORK;
-            fetch_root();
-            run_stages();
-            fetch_root();
-            run_stages();
-            fetch_root();
-            run_stages();
-            fetch_root();
-            run_stages();
+            run_pipeline();
         }
         work += amount;
         uncharged_work += amount;
@@ -187,7 +184,8 @@ fn search_table(lane: u32) -> u32 {
         }
     }
     while is_pipeline_busy() {
-        run_stages();
+        advance_six();
+        run_sparse_schedule();
     }
     assert_loop_completed(has_ended && !is_pipeline_busy());
     return state;

@@ -144,6 +144,10 @@ pub(crate) fn run_shard(
 
 impl Pool<'_> {
     fn run(&self) -> Result<()> {
+        if let Processors { uses_cpu: false, load_gpus: Some(load_gpus) } = self.processors {
+            // Without an adapter, even a count that has no task left must fail.
+            _ = self.gpus.set(self.context.with_phase(Phase::Setup, load_gpus)?);
+        }
         while !lock(&self.progress).is_finished() {
             let result = self.run_workers().and_then(|()| {
                 let mut count_position = self.create_cpu_counter();
@@ -158,8 +162,7 @@ impl Pool<'_> {
             result?;
             let (failures, gpus) = (&mut *lock(&self.failures), self.gpus.get());
             let has_failed = |index| failures.iter().any(|failure| failure.0 == Some(index));
-            let has_device = (0..gpus.map_or(0, Vec::len)).any(|index| !has_failed(index));
-            if !self.processors.uses_cpu && !has_device && !failures.is_empty() {
+            if !self.processors.uses_cpu && (0..gpus.map_or(0, Vec::len)).all(has_failed) {
                 return Err(failures.swap_remove(0).1);
             }
         }
