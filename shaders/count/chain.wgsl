@@ -25,6 +25,7 @@ struct TableRows {
     outer: u32,
     inner: u32,
     side: u32,
+    center: u32,
 }
 
 // A task's chain for the column sets of one search.

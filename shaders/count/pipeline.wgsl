@@ -93,14 +93,14 @@ fn advance_six() {
     }
 }
 
-fn advance_five() {
+fn advance_five(has_padding: bool) {
     if (four.x == 0u) & (five.untried != 0u) {
         let queen = get_lowest_bit(five.untried);
         five.untried ^= queen;
         let child = place_queen(five, queen, row_of_five, Row());
         four = ~(vec4u(~child.free) | (vec4u(child.antis) >> anti_shifts) | (vec4u(child.diags) >> diag_shifts));
         index_of_four = child.first_index | (child.free ^ index_flip);
-        if padding_flags.x == 1u {
+        if has_padding {
             four = select(four, padding_flags, padding_flags == vec4u(1u));
         }
     }
@@ -139,22 +139,26 @@ fn tally() {
     }
 }
 
-// The two schedules are the cheapest that a search found on simulated tables of N = 26.
+// The two schedules are near the cheapest that a search found on simulated tables of N = 26.
 
 // For a color with at most half of the queens, most of whose nodes are leaves.
 fn run_sparse_schedule() {
-    advance_five();
-    advance_four(); advance_three(); advance_two(); tally(); tally(); advance_two(); tally();
+    advance_five(padding_flags.x == 1u);
+    advance_four(); advance_three(); advance_two(); tally(); tally();
+    advance_two(); tally();
     advance_three(); advance_two(); tally();
     advance_four(); advance_two(); tally();
-    advance_three(); advance_two(); tally(); tally(); advance_two(); tally();
+    advance_three(); advance_two(); tally(); tally();
+    advance_two(); tally();
     advance_three(); advance_two(); tally(); tally();
 }
 
 // For a color with more, whose searches mostly end early.
 fn run_dense_schedule() {
-    advance_four(); advance_three(); advance_two(); tally(); advance_two(); tally();
-    advance_six(); advance_five();
+    advance_six(); advance_five(false); advance_four(); advance_three(); advance_two(); tally();
+    advance_three(); advance_two(); tally();
+    advance_six(); advance_five(false); advance_four(); advance_three(); advance_two(); tally();
     advance_four(); advance_three(); advance_two(); tally();
     advance_three(); advance_two(); tally();
+    advance_four(); advance_three(); advance_two(); tally();
 }

@@ -42,17 +42,18 @@ fn get_odd_cols() -> u32 {
     return (1u << (params.n / 2u)) - 1u;
 }
 
-// Orders the rows as `CpuCounter::list_rows` does.
-fn prepare_rows(table: TableRows, lane: u32) {
+// Each invocation finds the depth of one row.
+fn prepare_rows(table: TableRows, row: u32) {
     let n = params.n;
     let outer_count = countOneBits(table.outer);
     let inner_count = countOneBits(table.inner);
     let padding_count = PIPELINE_ROWS - min(inner_count, PIPELINE_ROWS);
-    if lane < n {
-        // The rows of lower rank are contiguous.
-        let first_central = (n + 1u) / 2u - (lane + 1u) / 2u;
-        let row = select(first_central - 1u, first_central + lane, lane % 2u == 1u);
-        let central = ((1u << lane) - 1u) << first_central;
+    if row < n {
+        // The rows that are nearer to the center lie between this one and its mirror image.
+        let mirror = i32(2u * table.center) - i32(4u * row);
+        let start = u32(max(min(mirror, i32(4u * row)) + 4, 0)) / 4u;
+        let end = min(u32(max(mirror, i32(4u * row)) + 3) / 4u, 32u);
+        let central = extractBits(0xffffffffu, 0u, end) & ~extractBits(0xffffffffu, 0u, start);
         let parity = (table.inner >> row) & 1u;
         let inner_depth = outer_count + padding_count + countOneBits(table.inner & central);
         let depth = select(countOneBits(table.outer & central), inner_depth, parity == 1u);
@@ -61,8 +62,8 @@ fn prepare_rows(table: TableRows, lane: u32) {
             rows[depth] = Row((row + parity) / 2u, (n - 1u - row + parity) / 2u, freed_cols, 0u);
         }
     }
-    if lane < padding_count {
-        rows[outer_count + lane] = Row(0u, 0u, 0u, 1u);
+    if row < padding_count {
+        rows[outer_count + row] = Row(0u, 0u, 0u, 1u);
     }
     workgroupBarrier();
     let depth = outer_count + inner_count + padding_count - PIPELINE_ROWS;

@@ -151,11 +151,7 @@ fn build_chain(rows: u32, n: u32) -> Vec<TableRows> {
     // Each rotation exchanges the colors of the two sides.
     let get_table = |step: u32, rows: u32, side: u32| {
         let outer_parity = EVEN_BITS << ((side + step) % 2);
-        TableRows {
-            outer: rows & outer_parity,
-            inner: !(rows | outer_parity) & low_bits(n) as u32,
-            side,
-        }
+        TableRows::new(rows & outer_parity, !(rows | outer_parity) & low_bits(n) as u32, side)
     };
     let rotations = list_rotations(rows, n, n.is_multiple_of(2)).skip(1);
     // Only the side whose row has wrapped around to row 0 has a new table.

@@ -11,6 +11,7 @@
 use std::ops::Range;
 
 use crate::gpu::shader_struct;
+use crate::util::bitset::iter_ones;
 
 pub(super) const MAX_N: u32 = 32;
 
@@ -24,6 +25,17 @@ shader_struct! {
         inner: u32,
         // Side 0 takes a task's even columns, and side 1 the others.
         side: u32,
+        // Four times the mean row, made odd so that no two rows are equally far from it. The nearest
+        // rows have the fewest safe squares, so a search fills them first.
+        center: u32,
+    }
+}
+
+impl TableRows {
+    pub fn new(outer: u32, inner: u32, side: u32) -> Self {
+        let rows = outer | inner;
+        let center = (4 * iter_ones(rows.into()).sum::<u32>() / rows.count_ones().max(1)) | 1;
+        Self { outer, inner, side, center }
     }
 }
 

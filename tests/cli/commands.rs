@@ -77,7 +77,8 @@ fn exit_codes_distinguish_verdicts() {
         ("solve 8 -o b.xlsx", "--format"),
         ("solve 4G -o no/b.txt", "no/b.txt"),
         ("verify absent.txt", "absent.txt"),
-        ("count 29", "28"),
+        ("count 33", "32"),
+        ("count 29 --checkpoint c.json --checkpoint-version 2", "28"),
         ("count 8 --shard 0/4", "shard index"),
         ("list 4G", "1024"),
     ] {
@@ -94,7 +95,7 @@ fn without_a_driver_auto_uses_the_cpu_and_gpu_fails() {
     shell
         .run("count 18 --shard 1/1000 --threads 1 --json")
         .assert_contains(0, "before a GPU could open");
-    shell.run("count 18 --shard 1/4 --threads 1 --json").assert_contains(0, "no GPU adapter");
+    shell.run("count 18 --shard 1/2 --threads 1 --json").assert_contains(0, "no GPU adapter");
     shell.run("adapters --json").assert_report(0, json!({"adapters": [], "auto": null}));
 }
 

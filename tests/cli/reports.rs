@@ -80,7 +80,7 @@ fn interrupted_job_says_what_it_finished() {
         ("solve 1M --start random --time-limit 0s", "with nothing proved"),
         ("count 24 --time-limit 1s", "tasks; with --checkpoint FILE, a count can resume"),
         ("count 24 --time-limit 1s --checkpoint c.json", "saved in c.json; run the same command"),
-        ("count 24 --time-limit 1s --estimate", "of the estimate's sample"),
+        ("count 32 --time-limit 1ms --estimate", "of the estimate's sample"),
     ] {
         let output = shell.run(arguments);
         output.assert_contains(3, expected);

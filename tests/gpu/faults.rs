@@ -21,9 +21,13 @@ pub const TESTS: &[crate::Test<MockDriver>] = crate::list_tests![
     selftest_runs_every_kernel_and_finds_a_corrupted_result,
     selftest_fails_on_a_lost_device,
     auto_returns_the_cpu_board_after_a_fallback,
-    auto_does_not_wait_for_a_slow_compiler,
     auto_stays_on_the_cpu_beside_a_slow_adapter,
     auto_moves_to_a_fast_adapter_and_falls_back_if_it_fails,
+    count_does_not_wait_for_a_slow_compiler,
+    count_uses_every_adapter_or_those_named,
+    count_outlives_a_lost_or_hung_adapter,
+    hung_adapter_does_not_hold_up_the_checkpoint,
+    wrong_subtotal_discards_the_run,
 ];
 
 const INJECTION_MARKER: &str = "mock driver: injected";
@@ -32,8 +36,10 @@ const INJECTION_MARKER: &str = "mock driver: injected";
 const JOBS: [&str; 3] =
     ["solve 100 --start random", "solve 3000 --start random --start-only", "count 10 --threads 1"];
 
-/// A job that takes one CPU thread long enough for `auto` to open a device.
-const LONG_JOB: &str = "count 17 --threads 1";
+/// Jobs that take one CPU thread long enough for `auto` to open a device.
+const LONG_SOLVE: &str = "solve 250M --start random --threads 1";
+const LONG_COUNT: &str = "count 19 --threads 1";
+const LONG_COUNT_SOLUTIONS: &str = "4968057848";
 
 #[derive(Clone)]
 pub struct MockDriver {
@@ -55,17 +61,24 @@ impl MockDriver {
     }
 
     fn create_shell(&self, settings: &str) -> Shell {
+        self.create_shell_with_adapters(1, settings)
+    }
+
+    fn create_shell_with_adapters(&self, adapter_count: usize, settings: &str) -> Shell {
+        let manifests = &["./first.json", "./second.json"][..adapter_count];
         let shell = Shell::with_environment([
-            ("VK_ICD_FILENAMES", "./driver.json"),
+            ("VK_ICD_FILENAMES", manifests.join(":").as_str()),
             ("MOCK_DRIVER_LIBRARY", &self.lavapipe),
             ("MOCK_DRIVER_SETTINGS", settings),
             ("NODEVICE_SELECT", "1"),
         ]);
-        let driver = json!({"api_version": "1.1.0", "library_path": self.library});
-        shell.write_file(
-            "driver.json",
-            json!({"file_format_version": "1.0.0", "ICD": driver}).to_string(),
-        );
+        for manifest in manifests {
+            let library = shell.get_path(&format!("{manifest}{DLL_SUFFIX}"));
+            std::fs::copy(&self.library, &library).unwrap();
+            let driver = json!({"api_version": "1.1.0", "library_path": library});
+            let text = json!({"file_format_version": "1.0.0", "ICD": driver}).to_string();
+            shell.write_file(manifest, text);
+        }
         shell
     }
 
@@ -225,23 +238,83 @@ fn kernels_fit_webgpu_default_limits(driver: &MockDriver) {
     }
 }
 
-fn auto_does_not_wait_for_a_slow_compiler(driver: &MockDriver) {
-    let output = driver.run("compile_ms=600000,speedup=100000", LONG_JOB);
-    output.assert_report(0, json!({"backend": "cpu", "solutions": "95815104"}));
+fn count_does_not_wait_for_a_slow_compiler(driver: &MockDriver) {
+    let output = driver.run("compile_ms=600000,speedup=100000", LONG_COUNT);
+    output.assert_report(0, json!({"backend": "cpu", "solutions": LONG_COUNT_SOLUTIONS}));
     output.assert_contains(0, "the CPU finished before a GPU was ready");
 }
 
 fn auto_stays_on_the_cpu_beside_a_slow_adapter(driver: &MockDriver) {
-    let output = driver.create_shell("").run_until("count 22 --threads 1 -v", "probe:");
+    let output = driver.create_shell("").run_until(&format!("{LONG_SOLVE} -v"), "probe:");
     assert!(output.stderr.contains("auto: the CPU should finish before"), "{}", output.stderr);
 }
 
 fn auto_moves_to_a_fast_adapter_and_falls_back_if_it_fails(driver: &MockDriver) {
-    let shell = driver.create_shell("speedup=100000,memory_bytes=100000000");
-    let output = shell.run_until("count 22 --threads 1 -v", "the device holds");
+    let shell = driver.create_shell("speedup=100000");
+    let output = shell.run_until(&format!("{LONG_SOLVE} -vv"), "submission 20:");
     assert!(output.stderr.contains("auto: the GPU should be faster"), "{}", output.stderr);
 
     let shell = driver.create_shell("speedup=100000,lose_device=12");
-    let output = shell.run_until("count 22 --threads 1 -v", "falling back to the CPU");
+    let output = shell.run_until(&format!("{LONG_SOLVE} -v"), "falling back to the CPU");
     assert!(output.stderr.contains("auto: the GPU failed"), "{}", output.stderr);
+}
+
+/// Checks the total, and returns the tasks of each worker, which must add up.
+#[track_caller]
+fn list_worker_tasks(output: &Output, solutions: &str) -> Vec<u64> {
+    output.assert_report(0, json!({"solutions": solutions}));
+    let report = output.parse_report();
+    let workers = report["workers"].as_array().unwrap();
+    let tasks = Vec::from_iter(workers.iter().map(|worker| worker["tasks"].as_u64().unwrap()));
+    assert_eq!(
+        report["tasks"],
+        tasks.iter().sum::<u64>() + report["tasks_resumed"].as_u64().unwrap()
+    );
+    tasks
+}
+
+fn count_uses_every_adapter_or_those_named(driver: &MockDriver) {
+    let shell = driver.create_shell_with_adapters(2, "");
+    let tasks =
+        list_worker_tasks(&shell.run(&format!("{LONG_COUNT} --json")), LONG_COUNT_SOLUTIONS);
+    assert!(tasks.len() == 3 && !tasks.contains(&0), "{tasks:?}");
+    for (flags, worker_count) in
+        [("--backend gpu", 2), ("--adapter 1", 1), ("--adapter 1 --adapter 0", 2)]
+    {
+        let output = shell.run(&format!("count 13 {flags} --json"));
+        assert_eq!(list_worker_tasks(&output, "73712").len(), worker_count, "{flags}");
+    }
+    shell.run("count 13 --adapter 0 --adapter 7").assert_contains(2, "no adapter matches");
+}
+
+fn count_outlives_a_lost_or_hung_adapter(driver: &MockDriver) {
+    for settings in ["lose_device=3", "hang=3", "refuse_device=0"] {
+        let shell = driver.create_shell_with_adapters(2, settings);
+        let output = shell.run("count 15 --backend gpu --json --time-limit 50s");
+        assert_eq!(list_worker_tasks(&output, "2279184").len(), 2);
+        output.assert_contains(0, INJECTION_MARKER);
+    }
+    let output = driver.run("lose_device=3", LONG_COUNT);
+    list_worker_tasks(&output, LONG_COUNT_SOLUTIONS);
+    output.assert_report(0, json!({"fell_back": true}));
+}
+
+fn hung_adapter_does_not_hold_up_the_checkpoint(driver: &MockDriver) {
+    let shell = driver.create_shell("hang=0");
+    let output = shell.run("count 22 --threads 1 --checkpoint c.json --time-limit 8s");
+    output.assert_contains(3, INJECTION_MARKER);
+    let saved: Value = serde_json::from_str(&shell.read_file("c.json")).unwrap();
+    assert_eq!(saved["done"].as_array().unwrap().len().min(2), 2, "{saved}");
+}
+
+/// The kernel gets a wrong mask of columns, which only the CPU's recount can show.
+fn wrong_subtotal_discards_the_run(driver: &MockDriver) {
+    let shell = driver.create_shell("corrupt_params=28");
+    let output = shell.run("count 15 --backend gpu --checkpoint c.json");
+    output.assert_contains(2, "a task that the CPU recounted");
+    assert!(shell.read_file("c.json").contains("\"tasks_done\": 0,"));
+
+    let output = shell.run(&format!("{LONG_COUNT} --json"));
+    assert_eq!(list_worker_tasks(&output, LONG_COUNT_SOLUTIONS)[0], 0);
+    output.assert_contains(0, "every result of this run is discarded");
 }

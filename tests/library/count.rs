@@ -30,7 +30,7 @@ fn counts_match_published_totals() {
         let count = |unique| cpu().count(n, &CountOptions::new().unique(unique)).unwrap().solutions;
         assert_eq!((count(false), count(true)), expected, "N = {n}");
     }
-    for n in [0, 29] {
+    for n in [0, 33] {
         assert!(matches!(cpu().count(n, &CountOptions::new()), Err(Error::InvalidInput(_))));
     }
 }
@@ -135,6 +135,8 @@ fn merge_names_every_problem() {
         "shard 2/4 is missing",
         "shard 4/4 is unfinished",
         "9-1-of-1-false.json is foreign",
+        "the count is 50.",
+        "with 2 of 4 shards finished",
     ] {
         assert!(message.contains(problem), "{message}");
     }
@@ -193,16 +195,17 @@ fn version_1_task_order_is_stable_for_large_boards() {
 #[test]
 fn merge_refuses_shards_of_different_plans() {
     let directory = tempfile::tempdir().unwrap();
-    let paths = [1, 2].map(|index| directory.path().join(format!("{index}.json")));
+    let paths = [1, 2, 3].map(|index| directory.path().join(format!("{index}.json")));
     for (index, path) in (1..).zip(&paths) {
         let token = CancelToken::new();
         let solver = cpu().cancel_token(token.clone()).on_progress(move |_| token.cancel());
         let options = with_checkpoint(path).checkpoint_version(index);
-        assert!(solver.count_shard(24, Shard::new(index, 2).unwrap(), &options).is_err());
+        assert!(solver.count_shard(24, Shard::new(index, 3).unwrap(), &options).is_err());
         assert_eq!(read_json(path)["version"], index);
+        assert_eq!(options.get_restart_advice().is_some(), index < 3);
     }
     let message = get_checkpoint_error(cpu().merge(&paths));
-    assert!(message.contains("plan"), "{message}");
+    assert_eq!(message.matches("is foreign").count(), 2, "{message}");
 }
 
 #[test]
@@ -216,4 +219,52 @@ fn checkpoint_in_use_is_refused() {
     assert_eq!(solver.count(12, &with_checkpoint(&path)).unwrap().solutions, SOLUTIONS[11]);
     assert!(messages.try_recv().unwrap().contains("in use by another count"));
     assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 1);
+}
+
+/// Release 0.2.0 saved the first of these partway, and has not started the second.
+#[test]
+fn version_2_shards_resume_and_merge() {
+    let directory = tempfile::tempdir().unwrap();
+    let paths = [1, 2].map(|index| directory.path().join(format!("{index}.json")));
+    fs::copy(get_fixture_path("checkpoint-v2-17-shard-1-of-2.json"), &paths[0]).unwrap();
+    for (index, path) in (1..).zip(&paths) {
+        let options = with_checkpoint(path).checkpoint_version(if index == 1 { 3 } else { 2 });
+        let count = cpu().count_shard(17, Shard::new(index, 2).unwrap(), &options).unwrap();
+        assert_eq!((1..count.tasks).contains(&count.tasks_resumed), index == 1);
+        assert_eq!(read_json(path)["version"], 2);
+    }
+    assert_eq!(cpu().merge(&paths).unwrap().count.solutions, 95_815_104);
+}
+
+/// In this file, a slow worker has left gaps among the finished tasks.
+#[test]
+fn version_3_checkpoint_resumes() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("copy.json");
+    fs::copy(get_fixture_path("checkpoint-v3-17.json"), &path).unwrap();
+    assert!(read_json(&path)["done"].as_array().unwrap().len() > 1);
+    let count = cpu().count(17, &with_checkpoint(&path)).unwrap();
+    assert_eq!(count.solutions, 95_815_104);
+    assert_eq!(count.run.workers[0].tasks + count.tasks_resumed, count.tasks);
+}
+
+#[test]
+fn estimates_cover_published_totals() {
+    let published = [
+        (1, 1.0),
+        (2, 0.0),
+        (8, 92.0),
+        (13, 73_712.0),
+        (22, 2.691e12),
+        (27, 2.349e17),
+        (29, 2.890e19),
+    ];
+    for (n, expected) in published {
+        // The limit ends the sampling, which then gives what it has.
+        let solver = cpu().time_limit(std::time::Duration::from_secs(2));
+        let estimate = solver.estimate_count(n, false).unwrap();
+        let error = estimate.estimated_solutions_standard_error;
+        assert!((estimate.estimated_solutions - expected).abs() <= 5.0 * error, "{estimate:?}");
+        assert!(error <= 0.25 * expected && estimate.estimated_s.is_finite(), "{estimate:?}");
+    }
 }

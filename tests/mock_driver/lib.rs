@@ -20,7 +20,8 @@
 //! | `compile_ms=T` | Each pipeline takes T more milliseconds to compile |
 //! | `speedup=S` | Timestamps report work as S times as fast as it is |
 //!
-//! Each injected fault prints `mock driver: injected` to stderr.
+//! Each injected fault prints `mock driver: injected` to stderr. A copy of this library is a second
+//! adapter with numbers of its own, and a fault strikes only the copy that reaches it first.
 //!
 //! SAFETY, for the whole file: the Vulkan loader calls each function with arguments that are valid
 //! for the Vulkan command of the same name, and each forwards them to lavapipe's command.
@@ -52,7 +53,8 @@ fn get_setting(name: &str) -> Option<u64> {
 }
 
 fn should_inject(name: &str, index: u64) -> bool {
-    let is_due = get_setting(name) == Some(index);
+    let claim_fault = || std::fs::create_dir(format!("fault-{}", std::process::id())).is_ok();
+    let is_due = get_setting(name) == Some(index) && claim_fault();
     if is_due {
         eprintln!("mock driver: injected {name}");
     }

@@ -15,7 +15,7 @@ use self::pipeline::{Pipeline, Roots, Table};
 use super::task::{Catalog, ColSet, PIPELINE_ROWS, TableRows, Task};
 use crate::error::{Result, check_invariant};
 use crate::runtime::Context;
-use crate::util::bitset::low_bits;
+use crate::util::bitset::{iter_ones, low_bits};
 
 /// The subtables of a search have up to this many sets of columns in all, which take 64 KB.
 const MAX_INDEX_BITS: u32 = 15;
@@ -65,20 +65,18 @@ impl<'a> CpuCounter<'a> {
         Ok(sum * u128::from(task.weight))
     }
 
-    /// The outer and then the inner rows. Central rows have the fewest safe squares, and go first.
+    /// The outer and the inner rows, each in the order of the search.
     pub fn list_rows(&self, table: &TableRows) -> [Vec<Row>; 2] {
         let (n, col_counts) = (self.catalog.n, self.catalog.get_col_counts());
-        let by_centrality = (0..n).map(|rank| match rank % 2 {
-            0 => (n - 1) / 2 - rank / 2,
-            _ => (n - 1) / 2 + rank.div_ceil(2),
-        });
         [(table.outer, 0), (table.inner, 1)].map(|(rows, parity)| {
             let create_row = |row: u32| Row {
                 anti_shift: (row + parity) / 2,
                 diag_shift: (n - 1 - row + parity) / 2,
                 open_cols: low_bits(col_counts[parity as usize]) as u32,
             };
-            by_centrality.clone().filter(|row| rows >> row & 1 == 1).map(create_row).collect()
+            let mut rows = Vec::from_iter(iter_ones(rows.into()));
+            rows.sort_unstable_by_key(|row| table.center.abs_diff(4 * row));
+            rows.into_iter().map(create_row).collect()
         })
     }
 
