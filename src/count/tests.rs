@@ -118,7 +118,7 @@ fn products_of_large_boards_match_backtracking() {
                 for (depth, row) in rows[0].iter_mut().enumerate() {
                     let is_fixed = depth + 5 < outer.count_ones() as usize;
                     row.open_cols = if is_fixed {
-                        1 << cols.remove(depth)
+                        1 << cols.remove(depth % cols.len())
                     } else {
                         cols.iter().map(|col| 1 << col).sum()
                     };
@@ -128,7 +128,11 @@ fn products_of_large_boards_match_backtracking() {
                     .extend(iter_ones(inner.into()).map(|row| (row, expand_cols(odd_mask, 1))));
                 counter.fill_table(&batch, side, &rows).unwrap();
                 let expected = tabulate(&board_rows);
-                assert_eq!(counter.count_leaves(&batch, side), expected.values().sum(), "N = {n}");
+                assert_eq!(
+                    counter.count_leaves(&batch, side),
+                    expected.values().sum::<u64>(),
+                    "N = {n}"
+                );
                 expected
             });
             let weigh = |(&cols, &count): (&u32, &u64)| {
@@ -163,6 +167,8 @@ fn weights_cover_every_choice_of_rows_and_columns_once() {
         let (catalog, [even_count, odd_count]) = (&plan.catalog, plan.catalog.get_col_counts());
         let (mut weights, mut has_period, mut has_tie) =
             (HashMap::<u32, u128>::new(), false, false);
+        // On an even board, a chain exchanges the colors.
+        let get_class = |size: u32| if n % 2 == 0 { size.min(even_count - size) } else { size };
         let mut factor_sums = HashMap::new();
         for task in list_tasks(&plan) {
             let size = task.chain[0].outer.count_ones();
@@ -177,15 +183,23 @@ fn weights_cover_every_choice_of_rows_and_columns_once() {
                         .sum::<u128>()
                 });
                 let weight = (task.chain.len() as u128 - 1) * u128::from(task.weight) * factor_sum;
-                *weights.entry(size).or_default() += weight << u32::from(index < task.doubled_end);
+                *weights.entry(get_class(size)).or_default() +=
+                    weight << u32::from(index < task.doubled_end);
             }
             has_period |= task.chain.len() <= n as usize;
             has_tie |= task.doubled_end < task.col_sets.end;
         }
-        for (size, weight) in weights {
+        let count_choices = |size: u32| {
             let row_choices = choose(even_count, size) * choose(odd_count, even_count - size);
-            let col_choices = choose(even_count, size) * choose(odd_count, size - n % 2);
-            assert_eq!(weight, row_choices * col_choices, "N = {n}, {size} outer rows");
+            row_choices * choose(even_count, size) * choose(odd_count, size - n % 2)
+        };
+        for (class, weight) in weights {
+            let sizes = (0..=even_count).filter(|&size| get_class(size) == class);
+            assert_eq!(
+                weight,
+                sizes.map(count_choices).sum::<u128>(),
+                "N = {n}, {class} outer rows"
+            );
         }
         assert!(n < 8 || has_tie && (has_period || n % 4 > 0), "N = {n}");
     }
@@ -228,5 +242,16 @@ fn plan_is_stable() {
         let bytes = list_tasks(&plan).take(100).flat_map(get_words).flat_map(u32::to_le_bytes);
         (plan.order.task_count, crc32fast::hash(&Vec::from_iter(bytes)))
     };
-    assert_eq!([22, 23, 28, 29, 30, 31, 32].map(describe), [(0, 0); 7]);
+    assert_eq!(
+        [22, 23, 28, 29, 30, 31, 32].map(describe),
+        [
+            (23_628, 1_767_152_543),
+            (1_377_002, 4_174_920_915),
+            (190_941_278, 1_608_213_332),
+            (26_681_536_401, 621_787_653),
+            (5_086_952_468, 3_424_095_164),
+            (398_199_409_959, 3_448_742_076),
+            (35_200_744_324, 1_853_924_111)
+        ]
+    );
 }

@@ -251,7 +251,7 @@ fn auto_stays_on_the_cpu_beside_a_slow_adapter(driver: &MockDriver) {
 
 fn auto_moves_to_a_fast_adapter_and_falls_back_if_it_fails(driver: &MockDriver) {
     let shell = driver.create_shell("speedup=100000");
-    let output = shell.run_until(&format!("{LONG_SOLVE} -vv"), "submission 20:");
+    let output = shell.run_until(&format!("{LONG_SOLVE} -vv"), "allocated the device buffers");
     assert!(output.stderr.contains("auto: the GPU should be faster"), "{}", output.stderr);
 
     let shell = driver.create_shell("speedup=100000,lose_device=12");
@@ -307,10 +307,10 @@ fn hung_adapter_does_not_hold_up_the_checkpoint(driver: &MockDriver) {
     assert_eq!(saved["done"].as_array().unwrap().len().min(2), 2, "{saved}");
 }
 
-/// The kernel gets a wrong mask of columns, which only the CPU's recount can show.
+/// The upload of the entries' keys is lost, which only the CPU's recount can show.
 fn wrong_subtotal_discards_the_run(driver: &MockDriver) {
-    let shell = driver.create_shell("corrupt_params=28");
-    let output = shell.run("count 15 --backend gpu --checkpoint c.json");
+    let shell = driver.create_shell("drop_copy_bytes=1024");
+    let output = shell.run("count 19 --backend gpu --checkpoint c.json");
     output.assert_contains(2, "a task that the CPU recounted");
     assert!(shell.read_file("c.json").contains("\"tasks_done\": 0,"));
 

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `drop_submission=K` | Submission K signals completion and runs nothing |
 //! | `drop_dispatch=K` | Dispatch K is not recorded |
+//! | `drop_copy_bytes=B` | The first copy of B bytes between buffers is not recorded |
 //! | `lose_device=K` | From submission K on, every wait reports a lost device |
 //! | `hang=K` | From submission K on, no wait ends |
 //! | `memory_bytes=B` | An allocation of more than B bytes fails |
@@ -154,6 +155,12 @@ intercept! { original;
         match get_setting("zero_timestamps") {
             Some(_) => vkCmdFillBuffer(commands, buffer, offset, stride * u64::from(count), 0),
             None => original(commands, pool, first, count, buffer, offset, stride, flags),
+        }
+    }
+
+    fn vkCmdCopyBuffer(commands: vk::CommandBuffer, source: vk::Buffer, target: vk::Buffer, count: u32, regions: *const vk::BufferCopy) {
+        if !should_inject("drop_copy_bytes", (*regions).size) {
+            original(commands, source, target, count, regions);
         }
     }
 

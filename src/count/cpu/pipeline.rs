@@ -6,7 +6,7 @@
 //! the safe columns of its remaining rows, in place of diagonals.
 //!
 //! The schedule is the cheapest that a search found on simulated tables of N = 26. It yields 2.1
-//! leaves a lane. `shaders/count/pipeline.wgsl` has the same stages.
+//! leaves a lane. `shaders/count/pipeline.wgsl` has these stages, and two more above them.
 
 use fearless_simd::prelude::*;
 
@@ -71,10 +71,12 @@ struct Reach<S: Simd> {
     distance: u32,
 }
 
+/// The node with four rows left, and so on: its index so far, and each row's safe columns.
+type Nodes<V> = ([V; 5], [V; 4], [V; 3], [V; 2]);
+
 pub(super) struct Pipeline<S: Simd> {
     simd: S,
-    /// The node with four rows left, and so on: its index so far, and each row's safe columns.
-    nodes: ([S::u16s; 5], [S::u16s; 4], [S::u16s; 3], [S::u16s; 2]),
+    nodes: Nodes<S::u16s>,
     /// For each pair of rows, in lexicographic order.
     reaches: [Reach<S>; 6],
     /// Toggles a root's used columns.

@@ -75,6 +75,7 @@ fn tasks_of_large_boards_match_cpu() {
 
 /// Suspends the first table, and makes it as if each of its entries had reached 65,535.
 fn saturate_entries(counter: &mut GpuCounter) {
+    counter.budgets.record_submission(&[(KERNEL, 1)].into(), std::time::Duration::from_secs(1));
     counter.advance(|_| ()).unwrap();
     let item = &mut counter.items[0].1;
     assert!(item.state != 0 && item.tables_done == 0);

@@ -73,8 +73,8 @@ pub fn scan_lines(source: &mut Source, delimiter: u8, width: usize, to: &mut Cel
 
 /// A word without Markdown's emphasis and a sentence's full stop.
 pub fn trim_decoration(word: &str) -> &str {
-    let trimmed = word.trim_start_matches(|first| matches!(first, '*' | '`' | '$'));
-    let trimmed = trimmed.trim_end_matches(|last| matches!(last, '*' | '`' | '$' | '.' | '!'));
+    let trimmed = word.trim_start_matches(['*', '`', '$']);
+    let trimmed = trimmed.trim_end_matches(['*', '`', '$', '.', '!']);
     if trimmed.is_empty() { word } else { trimmed }
 }
 
