@@ -12,12 +12,14 @@
 
 use fearless_simd::prelude::*;
 
+use super::compact::compact;
 use crate::count::task::PIPELINE_ROWS;
 
 pub(super) const BATCH_LEN: usize = 256;
 
-/// A frontier below one batch receives at most another, and one vector more is accessed.
-pub(super) const CAPACITY: usize = 2 * BATCH_LEN + 32;
+/// A frontier below one batch receives at most another. An offset modulo this needs no bounds check.
+const MAX_OFFSET: usize = 2 * BATCH_LEN;
+pub(super) const CAPACITY: usize = MAX_OFFSET + 32;
 
 #[derive(Clone, Copy)]
 pub(in crate::count) struct Row {
@@ -144,11 +146,10 @@ impl Frontier {
         let (start, end) = (self.len.saturating_sub(BATCH_LEN), self.len);
         self.words[0][end..][..lanes].fill(0);
         let (mut kept_len, mut child_len) = (start, children.len);
+        let mut next_node = self.load(simd, start);
         for offset in (start..end).step_by(lanes) {
-            let mut node = [zero; 3];
-            for (word, words) in node.iter_mut().zip(&self.words) {
-                *word = S::u32s::from_slice(simd, &words[offset..offset + lanes]);
-            }
+            // A load ahead of the stores need not wait for their addresses.
+            let mut node = std::mem::replace(&mut next_node, self.load(simd, offset + lanes));
             let queen = node[0] & (zero - node[0]);
             let (child, liveness) = create_child([
                 (node[0] >> 16 | queen) & kept_cols,
@@ -162,6 +163,17 @@ impl Frontier {
         (self.len, children.len) = (kept_len, child_len);
     }
 
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, offset: usize) -> [S::u32s; 3] {
+        let ([first, second, third], start) = (&self.words, offset % MAX_OFFSET);
+        let range = start..start + S::u32s::LEN;
+        [
+            S::u32s::from_slice(simd, &first[range.clone()]),
+            S::u32s::from_slice(simd, &second[range.clone()]),
+            S::u32s::from_slice(simd, &third[range]),
+        ]
+    }
+
     /// Stores the nodes whose `liveness` is positive at `offset`, and returns their end.
     #[inline(always)]
     fn store<S: Simd>(
@@ -173,7 +185,8 @@ impl Frontier {
     ) -> usize {
         let is_live = liveness.bitcast::<S::i32s>().simd_gt(S::i32s::splat(simd, 0));
         for (word, words) in node.into_iter().zip(&mut self.words) {
-            word.compress(is_live).store_slice(&mut words[offset..offset + S::u32s::LEN]);
+            compact(simd, word, is_live)
+                .store_slice(&mut words[offset % MAX_OFFSET..][..S::u32s::LEN]);
         }
         offset + is_live.to_bitmask().count_ones() as usize
     }

@@ -4,6 +4,7 @@
 //! [`pipeline`]. Small tables cannot fill either, so one search fills a *subtable* for each of
 //! several column sets, and a node holds the index of its subtable above its columns.
 
+mod compact;
 mod frontier;
 mod pipeline;
 
@@ -97,7 +98,7 @@ impl<'a> CpuCounter<'a> {
 
         let (upper, last_rows) = inner.split_at(inner.len().saturating_sub(PIPELINE_ROWS));
         let upper = [outer, upper].concat();
-        let depth_count = upper.len();
+        let (depth_count, is_dense) = (upper.len(), 2 * inner.len() as u32 > self.catalog.n / 2);
         self.frontiers.resize_with(self.frontiers.len().max(depth_count + 1), Frontier::default);
         let frontiers = &mut self.frontiers[..=depth_count];
         for (subtable, col_set) in (0..).zip(&self.catalog.col_sets[batch.col_sets.clone()]) {
@@ -106,7 +107,7 @@ impl<'a> CpuCounter<'a> {
                 .push(cols & first_row.open_cols, (cols ^ even_mask) | subtable << index_bits);
         }
         let tally_count = dispatch!(self.context.simd, simd => {
-            let mut pipeline = Pipeline::new(simd, last_rows, side * odd_mask);
+            let mut pipeline = Pipeline::new(simd, last_rows, side * odd_mask, is_dense);
             while let Some(depth) = frontier::select_depth(&frontiers[..depth_count]) {
                 let (parents, children) = frontiers.split_at_mut(depth + 1);
                 let (parents, children) = (&mut parents[depth], &mut children[0]);

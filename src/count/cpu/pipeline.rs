@@ -5,8 +5,8 @@
 //! passes a child down if the next stage has exhausted its node, and otherwise idles. A node has
 //! the safe columns of its remaining rows, in place of diagonals.
 //!
-//! The schedule is the cheapest that a search found on simulated tables of N = 26. It yields 2.1
-//! leaves a lane. `shaders/count/pipeline.wgsl` has these stages, and two more above them.
+//! The schedules are the cheapest that a search found on simulated tables of N = 26.
+//! `shaders/count/pipeline.wgsl` has these stages, and two more above them.
 
 use fearless_simd::prelude::*;
 
@@ -19,7 +19,9 @@ pub(super) type Table = [u32; 1 << 16];
 const FIRST_IDLE_INDEX: u16 = 1 << 15;
 const MAX_LANES: usize = 32;
 const BLOCK_LANES: usize = 8;
-const TALLIES_PER_ROUND: usize = 3;
+
+/// The most tallies in one round of a schedule.
+const MAX_TALLIES: usize = 7;
 
 /// For each set of a block's lanes, the byte shuffle that moves consecutive values to those lanes.
 const EXPANSIONS: [[u16; BLOCK_LANES]; 256] = {
@@ -81,13 +83,15 @@ pub(super) struct Pipeline<S: Simd> {
     reaches: [Reach<S>; 6],
     /// Toggles a root's used columns.
     index_flip: u16,
+    /// The color has more than half of the queens, so most searches end early.
+    is_dense: bool,
     tally_count: u64,
 }
 
 impl<S: Simd> Pipeline<S> {
     /// A leaf's index is its columns, with `flipped_cols` toggled.
     #[inline(always)]
-    pub fn new(simd: S, last_rows: &[Row], flipped_cols: u32) -> Self {
+    pub fn new(simd: S, last_rows: &[Row], flipped_cols: u32, is_dense: bool) -> Self {
         let (zero, padding_count) = (S::u16s::splat(simd, 0), PIPELINE_ROWS - last_rows.len());
         let mut reaches = [Reach { multiplier: zero, distance: 1 }; 6];
         for (reach, (row, later)) in
@@ -102,7 +106,7 @@ impl<S: Simd> Pipeline<S> {
         // Each padding row toggles column 0.
         let index_flip = flipped_cols as u16 ^ (padding_count % 2) as u16;
         let nodes = ([zero; _], [zero; _], [zero; _], [zero; _]);
-        Self { simd, nodes, reaches, index_flip, tally_count: 0 }
+        Self { simd, nodes, reaches, index_flip, is_dense, tally_count: 0 }
     }
 
     /// Starts every root, and with `drains` also finishes them. Returns a bound on all leaves so far.
@@ -112,22 +116,29 @@ impl<S: Simd> Pipeline<S> {
         let (mut four, mut three, mut two, mut one) = self.nodes;
         let idle_indices = S::u16s::from_fn(simd, |lane| FIRST_IDLE_INDEX + lane as u16);
         // Leaves are tallied a round late, so that the scalar increments overlap the vector stages.
-        let (mut leaves, mut next_root) = ([[FIRST_IDLE_INDEX; MAX_LANES]; TALLIES_PER_ROUND], 0);
-        while next_root < roots.len
-            || drains && (four[1] | three[1] | two[1] | one[1]).simd_ne(0).any_true()
-        {
-            next_root +=
-                fetch_roots(simd, roots, next_root.min(roots.len), self.index_flip, &mut four);
-            advance(simd, &mut three, &mut two, &reaches[3..5]);
-            advance(simd, &mut two, &mut one, &reaches[5..]);
-            advance(simd, &mut four, &mut three, &reaches[..3]);
-            advance(simd, &mut three, &mut two, &reaches[3..5]);
-            tally::<S>(&mut one, idle_indices, &mut leaves[0], table);
-            advance(simd, &mut two, &mut one, &reaches[5..]);
-            tally::<S>(&mut one, idle_indices, &mut leaves[1], table);
-            advance(simd, &mut two, &mut one, &reaches[5..]);
-            tally::<S>(&mut one, idle_indices, &mut leaves[2], table);
-            self.tally_count += (TALLIES_PER_ROUND * lanes) as u64;
+        let (mut leaves, mut next_root) = ([[FIRST_IDLE_INDEX; MAX_LANES]; MAX_TALLIES], 0);
+        // Runs rounds of these stages, each named for the rows that its parent has left.
+        macro_rules! run_schedule {
+            (4 $slot:ident) => { advance(simd, &mut four, &mut three, &reaches[..3]) };
+            (3 $slot:ident) => { advance(simd, &mut three, &mut two, &reaches[3..5]) };
+            (2 $slot:ident) => { advance(simd, &mut two, &mut one, &reaches[5..]) };
+            (1 $slot:ident) => {
+                tally::<S>(&mut one, idle_indices, &mut leaves[$slot], table);
+                $slot += 1;
+            };
+            ($($stage:tt),*) => {
+                while next_root < roots.len || drains && (four[1] | three[1] | two[1] | one[1]).simd_ne(0).any_true() {
+                    next_root += fetch_roots(simd, roots, next_root.min(roots.len), self.index_flip, &mut four);
+                    let mut slot = 0;
+                    $(run_schedule!($stage slot);)*
+                    self.tally_count += (slot * lanes) as u64;
+                }
+            };
+        }
+        if self.is_dense {
+            run_schedule!(4, 3, 2, 1, 3, 2, 1, 4, 3, 2, 1);
+        } else {
+            run_schedule!(3, 2, 1, 2, 1, 3, 4, 2, 1, 3, 2, 1, 2, 1, 3, 2, 1, 2, 1);
         }
         leaves.iter().for_each(|leaves| increment_entries(table, &leaves[..lanes]));
         self.nodes = (four, three, two, one);
