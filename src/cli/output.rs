@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use nqueens::draw::{Drawing, Picture};
+use nqueens::draw::{Drawing, Picture, SetDensity};
 use nqueens::format::{self, Format, SetWriter};
-use nqueens::{Error, OutputFile};
+use nqueens::{Board, Error, OutputFile};
 
 use super::console::Console;
 use super::session::Session;
@@ -181,24 +181,46 @@ pub fn write_board(
     Ok(())
 }
 
+/// Where the boards of a set go: into a file, or into the picture of their density.
+pub enum SetSink<'a, 'b> {
+    File(&'a mut SetWriter<&'b mut dyn Write>),
+    Picture(&'a mut SetDensity),
+}
+
+impl SetSink<'_, '_> {
+    pub fn write_board(&mut self, board: &Board) -> nqueens::Result<()> {
+        match self {
+            Self::File(writer) => writer.write_board(board),
+            Self::Picture(density) => density.add_board(board),
+        }
+    }
+
+    pub fn flush(&mut self) -> nqueens::Result<()> {
+        if let Self::File(writer) = self { writer.flush() } else { Ok(()) }
+    }
+}
+
 /// Streams the boards of `n` that `produce` writes to `output`.
 pub fn write_set(
     output: Output,
     n: u32,
     session: &Session,
     console: &mut Console,
-    produce: impl FnOnce(&mut SetWriter<&mut dyn Write>) -> nqueens::Result<()>,
+    produce: impl FnOnce(&mut SetSink) -> nqueens::Result<()>,
 ) -> Result<()> {
-    let OutputFormat::Board(format) = output.format else {
-        bail!("a picture holds only one board")
-    };
     let base = get_output_base(session, console);
-    let write_boards = |sink: &mut dyn Write| {
-        let mut writer = SetWriter::new(sink, format, n, base)?;
-        let result = produce(&mut writer);
-        // The boards before a time limit or a signal are valid, and a pipe receives them.
-        let ending = writer.finish();
-        result.and(ending)
+    let write_boards = |stream: &mut dyn Write| match output.format {
+        OutputFormat::Board(format) => {
+            let mut writer = SetWriter::new(stream, format, n, base)?;
+            let result = produce(&mut SetSink::File(&mut writer));
+            // The boards before a time limit or a signal are valid, and a pipe receives them.
+            result.and(writer.finish())
+        }
+        OutputFormat::Picture(picture) => {
+            let mut density = SetDensity::new(n)?;
+            produce(&mut SetSink::Picture(&mut density))?;
+            density.write(stream, picture, base)
+        }
     };
     match output.destination {
         Destination::Stdout => Ok(write_boards(&mut std::io::stdout().lock())?),

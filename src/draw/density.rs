@@ -11,7 +11,7 @@ use crate::geometry::Line;
 use crate::model::Board;
 use crate::util::bitset::{self, BitSet};
 
-const MAX_BINS: u32 = 512;
+pub(super) const MAX_BINS: u32 = 512;
 const MAX_PIXELS: u32 = 1024;
 
 /// More lines of one kind would hide the map.
@@ -84,18 +84,26 @@ fn render_density(drawing: &Drawing) -> Pixmap {
         } else {
             1.0
         };
-        let blend = |channel: usize| {
-            f32::from(FEWEST[channel]) * (1.0 - fraction) + f32::from(MOST[channel]) * fraction
-        };
         let [row, col] = [index as u64 / u64::from(bin_count), index as u64 % u64::from(bin_count)]
             .map(|bin| (bin * n).div_ceil(bin_count.into()) as u32);
         match count {
             0 if drawing.is_forbidden(row, col) => FORBIDDEN,
             0 => EMPTY,
-            _ => [0, 1, 2].map(|channel| blend(channel) as u8),
+            _ => blend_colors([FEWEST, MOST], fraction),
         }
     };
-    let colors: Vec<_> = counts.iter().enumerate().map(get_color).collect();
+    render_bins(&Vec::from_iter(counts.iter().enumerate().map(get_color)), bin_count)
+}
+
+pub(super) fn blend_colors([first, second]: [Color; 2], fraction: f32) -> Color {
+    let blend = |channel: usize| {
+        f32::from(first[channel]) * (1.0 - fraction) + f32::from(second[channel]) * fraction
+    };
+    [0, 1, 2].map(|channel| blend(channel) as u8)
+}
+
+/// Paints `bin_count` by `bin_count` squares, row by row.
+pub(super) fn render_bins(colors: &[Color], bin_count: u32) -> Pixmap {
     let bin_pixels = MAX_PIXELS / bin_count;
     let side = bin_count * bin_pixels;
     let mut image = create_image(side, side);

@@ -32,6 +32,8 @@ const DIGIT_STROKES: [&[u8]; 10] = [
     &[18, 38, 46, 41, 30, 10, 1, 4, 15, 44],
 ];
 
+const PERCENT_STROKES: [&[u8]; 3] = [&[0, 20, 23, 3, 0], &[60, 8], &[45, 65, 68, 48, 45]];
+
 /// The distance between digits, relative to their height.
 const DIGIT_ADVANCE: f32 = 0.72;
 
@@ -40,18 +42,27 @@ pub(super) fn measure_number(number: u64) -> f32 {
     number.checked_ilog10().unwrap_or(0) as f32 * DIGIT_ADVANCE + 0.5
 }
 
+pub(super) fn measure_percentage(number: u64) -> f32 {
+    measure_number(number) + 1.0
+}
+
+fn trace_stroke(stroke: &[u8], (left, top): Point, height: f32) -> Outline {
+    let scale = |units: u8| f32::from(units) * height / 8.0;
+    stroke.iter().map(|point| (left + scale(point / 10), top + scale(point % 10))).collect()
+}
+
 pub(super) fn trace_number(number: u64, (left, top): Point, height: f32) -> Vec<Outline> {
     let trace_digit = |(index, digit): (usize, u8)| {
         let left = left + index as f32 * DIGIT_ADVANCE * height;
-        let convert = |&point: &u8| {
-            (
-                left + f32::from(point / 10) * height / 8.0,
-                top + f32::from(point % 10) * height / 8.0,
-            )
-        };
-        DIGIT_STROKES[usize::from(digit - b'0')].iter().map(convert).collect()
+        trace_stroke(DIGIT_STROKES[usize::from(digit - b'0')], (left, top), height)
     };
     number.to_string().bytes().enumerate().map(trace_digit).collect()
+}
+
+pub(super) fn trace_percentage(number: u64, (left, top): Point, height: f32) -> Vec<Outline> {
+    let sign_left = left + (measure_number(number) + 0.25) * height;
+    let sign = PERCENT_STROKES.map(|stroke| trace_stroke(stroke, (sign_left, top), height));
+    trace_number(number, (left, top), height).into_iter().chain(sign).collect()
 }
 
 /// The closed outlines of a queen in a unit square: its body, and then its pearls.

@@ -1,4 +1,5 @@
 //! Pictures of boards: a chessboard up to N = 100, and a map of the queens' density above.
+//! [`SetDensity`] maps many boards at once.
 //!
 //! ```
 //! use nqueens::draw::{Picture, draw};
@@ -15,11 +16,14 @@ mod density;
 mod glyphs;
 pub(crate) mod plot;
 mod scene;
+mod set_density;
 
 use std::io::Write;
 use std::path::Path;
 
 pub use convergence::draw_convergence;
+use scene::Scene;
+pub use set_density::SetDensity;
 
 use crate::error::{Result, impl_names};
 use crate::memory;
@@ -46,6 +50,19 @@ impl Picture {
     /// The format that a path's extension names, in any case.
     pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
         path.as_ref().extension()?.to_str()?.parse().ok()
+    }
+
+    fn write_scene(
+        self,
+        mut output: impl Write,
+        build_scene: impl FnOnce() -> Result<Scene>,
+    ) -> Result<()> {
+        memory::check_available_memory(WORKING_BYTES)?;
+        let bytes = match self {
+            Self::Png => build_scene()?.encode_png()?,
+            Self::Svg => build_scene()?.encode_svg()?.into_bytes(),
+        };
+        Ok(output.write_all(&bytes)?)
     }
 }
 
@@ -137,17 +154,10 @@ impl<'a> Drawing<'a> {
     ///
     /// # Errors
     /// If writing fails, or memory is short.
-    pub fn write(&self, mut output: impl Write, picture: Picture) -> Result<()> {
-        memory::check_available_memory(WORKING_BYTES)?;
-        let scene = if self.board.n() <= MAX_CHESSBOARD_N {
-            chessboard::build_scene(self)
-        } else {
-            density::build_scene(self)?
-        };
-        let bytes = match picture {
-            Picture::Png => scene.encode_png()?,
-            Picture::Svg => scene.encode_svg()?.into_bytes(),
-        };
-        Ok(output.write_all(&bytes)?)
+    pub fn write(&self, output: impl Write, picture: Picture) -> Result<()> {
+        picture.write_scene(output, || match self.board.n() {
+            ..=MAX_CHESSBOARD_N => Ok(chessboard::build_scene(self)),
+            _ => density::build_scene(self),
+        })
     }
 }

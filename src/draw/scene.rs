@@ -1,6 +1,7 @@
 //! A square board with coordinates, as shapes that are drawn alike in SVG and in pixels.
 
 use std::io;
+use std::ops::RangeInclusive;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use svg::Document;
@@ -23,6 +24,10 @@ pub(super) const INK: Color = [0x1f, 0x23, 0x33];
 const DIGIT_HEIGHT: f32 = 10.0;
 const MARGIN: u32 = 8;
 
+/// A legend has a bar of this height, and its labels below that.
+const BAR_PIXELS: u32 = 16;
+const BAR_STEPS: u32 = 128;
+
 struct Shape {
     outlines: Vec<Outline>,
     fill: Option<Color>,
@@ -38,6 +43,8 @@ pub(super) struct Scene {
     /// Covers the board, below the shapes.
     pub image: Option<Pixmap>,
     shapes: Vec<Shape>,
+    /// The height of the legend below the board.
+    legend_pixels: u32,
 }
 
 pub(super) fn create_image(width: u32, height: u32) -> Pixmap {
@@ -54,17 +61,20 @@ pub(super) fn create_paint([red, green, blue]: Color) -> Paint<'static> {
     paint
 }
 
+/// The least round number of units that takes at least `min_pixels`.
+fn find_label_step(unit_pixels: f32, min_pixels: f32) -> u64 {
+    let mut steps = (0..11).flat_map(|exponent| [1, 2, 5].map(|digit| digit * 10u64.pow(exponent)));
+    steps.find(|&step| step as f32 * unit_pixels >= min_pixels).unwrap_or(1)
+}
+
 impl Scene {
     /// A board of `n` with as many coordinates, from `base`, as fit.
     pub fn new(n: u32, board_pixels: u32, base: u32) -> Self {
         let label_width = glyphs::measure_number(u64::from(n - 1) + u64::from(base)) * DIGIT_HEIGHT;
         let origin = (label_width as u32 + 2 * MARGIN, DIGIT_HEIGHT as u32 + 2 * MARGIN);
-        let mut scene = Self { n, board_pixels, origin, image: None, shapes: Vec::new() };
-        let mut steps =
-            (0..11).flat_map(|exponent| [1, 2, 5].map(|digit| digit * 10u64.pow(exponent)));
-        let step = steps
-            .find(|&step| step as f32 * scene.get_square_pixels() >= label_width * 1.2 + 2.0)
-            .unwrap_or(1);
+        let mut scene =
+            Self { n, board_pixels, origin, image: None, shapes: Vec::new(), legend_pixels: 0 };
+        let step = find_label_step(scene.get_square_pixels(), label_width * 1.2 + 2.0);
         let mut labels = Vec::new();
         for number in (0..u64::from(n) + u64::from(base))
             .step_by(step as usize)
@@ -93,7 +103,37 @@ impl Scene {
     }
 
     fn get_size(&self) -> (u32, u32) {
-        (self.origin.0 + self.board_pixels + MARGIN, self.origin.1 + self.board_pixels + MARGIN)
+        let side = self.board_pixels + MARGIN;
+        (self.origin.0 + side, self.origin.1 + side + self.legend_pixels)
+    }
+
+    /// Adds a bar below the board, in which `get_color` from 0 to 1 stands for `percentages`.
+    pub fn add_legend(&mut self, percentages: RangeInclusive<u64>, get_color: fn(f32) -> Color) {
+        let (left, width) = (self.origin.0 as f32, self.board_pixels as f32);
+        let top = (self.get_size().1 + MARGIN) as f32;
+        let bottom = top + BAR_PIXELS as f32;
+        self.legend_pixels = BAR_PIXELS + DIGIT_HEIGHT as u32 + 3 * MARGIN;
+        for step in 0..BAR_STEPS {
+            // Each step is painted over the rest of the bar, so that no seam shows.
+            let (start, end) = (left + width * step as f32 / BAR_STEPS as f32, left + width);
+            let outline = vec![(start, top), (end, top), (end, bottom), (start, bottom)];
+            self.fill(vec![outline], get_color(step as f32 / (BAR_STEPS - 1) as f32));
+        }
+        let (min, max) = percentages.into_inner();
+        let (unit_pixels, mut labels) = (width / (max - min) as f32, Vec::new());
+        let step = find_label_step(unit_pixels, 10.0 * DIGIT_HEIGHT);
+        for percentage in (min.next_multiple_of(step)..=max).step_by(step as usize) {
+            let x = left + (percentage - min) as f32 * unit_pixels;
+            let label_width = glyphs::measure_percentage(percentage) * DIGIT_HEIGHT;
+            let label_left = (x - label_width / 2.0).min(left + width - label_width);
+            labels.push(vec![(x, bottom), (x, bottom + 4.0)]);
+            labels.extend(glyphs::trace_percentage(
+                percentage,
+                (label_left, bottom + MARGIN as f32),
+                DIGIT_HEIGHT,
+            ));
+        }
+        self.stroke(labels, INK, 1.2);
     }
 
     pub fn get_square_pixels(&self) -> f32 {

@@ -97,3 +97,14 @@ fn forbidden_squares_apply_to_every_command() {
         .run_with_stdin("n = 4\ndiags = [[1, 1]]", "complete - --json")
         .assert_report(1, json!({"status": "impossible", "method": "backtracking"}));
 }
+
+#[test]
+fn picture_of_a_set_is_its_density() {
+    let shell = Shell::new();
+    shell.run("list 8 -o all.txt").assert_contains(0, "Saved");
+    shell.run("list 8 -o listed.svg").assert_contains(0, "Saved");
+    shell.run("draw all.txt -o drawn.svg").assert_contains(0, "The density of 92 boards");
+    assert_eq!(shell.read_file("listed.svg"), shell.read_file("drawn.svg"));
+    shell.run("draw all.txt").assert_contains(2, "--board");
+    shell.run_with_stdin("1 3 0 2\n0 2 4 1 3", "draw - -o x.png").assert_contains(2, "size");
+}

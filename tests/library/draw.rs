@@ -1,7 +1,7 @@
 //! Pictures, judged by their pixels.
 
 use crate::common::*;
-use nqueens::draw::{Drawing, Picture, draw};
+use nqueens::draw::{Drawing, Picture, SetDensity, draw};
 use nqueens::{Board, Start};
 use tiny_skia::Pixmap;
 
@@ -89,4 +89,35 @@ fn every_size_makes_a_small_svg() {
             assert_eq!(svg.contains("<image"), n > 100);
         }
     }
+}
+
+/// The shade of the center of each of `side` by `side` bins, from 0 for black.
+fn list_set_shades(boards: &[Board], side: u32) -> Vec<u8> {
+    let (mut density, mut png) = (SetDensity::new(boards[0].n()).unwrap(), Vec::new());
+    boards.iter().for_each(|board| density.add_board(board).unwrap());
+    assert!(density.add_board(&board(&[0])).is_err());
+    density.write(&mut png, Picture::Png, 0).unwrap();
+    let (image, bin_pixels) = (Pixmap::decode_png(&png).unwrap(), 1024 / side);
+    let origin = [26, image.width() - 8 - side * bin_pixels];
+    let get_shade = |index: u32| {
+        let [row, col] = [index / side, index % side].map(|bin| bin * bin_pixels + bin_pixels / 2);
+        image.pixel(origin[1] + col, origin[0] + row).unwrap().red()
+    };
+    (0..side * side).map(get_shade).collect()
+}
+
+#[test]
+fn set_density_is_darker_where_more_boards_have_a_queen() {
+    let shades = list_set_shades(&[board(&[0, 1, 2]), board(&[0, 2, 2]), board(&[0, 2, E])], 3);
+    // These squares have 3, 2, 2, 1 and 0 queens.
+    let [three, two, other_two, one, none] = [0, 5, 8, 4, 3].map(|index| shades[index]);
+    assert!(three < two && two == other_two && two < one && one < none, "{shades:?}");
+}
+
+/// Every square has one queen in all, and the bins have unequal sizes.
+#[test]
+fn uniform_set_has_one_shade() {
+    let rotate = |shift| Board::new((0..777).map(|row| (row + shift) % 777).collect()).unwrap();
+    let shades = list_set_shades(&Vec::from_iter((0..777).map(rotate)), 38);
+    assert!(shades.iter().all(|&shade| shade == shades[0]));
 }
