@@ -41,7 +41,7 @@ struct WorkItem {
     state: u32,
     workspace: u32,
     // The leaves found less the sum of all entries. If an entry overflows, this stays above zero.
-    leaf_balance: u32,
+    missing_leaves: u32,
     low_sum: u32,
     high_sum: u32,
 }
@@ -72,7 +72,7 @@ const WORK = 1u;
 var<workgroup> local_table: array<atomic<u32>, LOCAL_WORDS>;
 var<workgroup> current_item: WorkItem;
 var<workgroup> current_index: u32;
-// The terms of `leaf_balance`, `low_sum` and `high_sum`.
+// The terms of `missing_leaves`, `low_sum` and `high_sum`.
 var<workgroup> item_sums: array<atomic<u32>, 3>;
 
 var<private> first_word: u32;
@@ -107,7 +107,7 @@ fn add_product(product: u32, key: u32, threshold: u32, is_doubled: bool) {
 // one unless the next table is of its own side.
 fn multiply_tables(item: WorkItem, word_count: u32, lane: u32) {
     let index = item.first_table + item.tables_done;
-    let is_kept = item.tables_done + 1u < item.table_count && chains[index].side != chains[index + 1u].side;
+    let should_store = item.tables_done + 1u < item.table_count && chains[index].side != chains[index + 1u].side;
     let word_bits = params.index_bits - 2u;
     var word = lane;
     for (; word < word_count; word += WORKGROUP_SIZE) {
@@ -123,7 +123,7 @@ fn multiply_tables(item: WorkItem, word_count: u32, lane: u32) {
             add_product((entries & 0xffffu) * (others & 0xffffu), keys & 0xffffu, threshold, is_doubled);
             add_product((entries >> 16u) * (others >> 16u), keys >> 16u, threshold, is_doubled);
         }
-        if is_kept {
+        if should_store {
             atomicStore(&tables[other_word], entries);
         }
     }
@@ -162,7 +162,7 @@ fn run_item(start: WorkItem, lane: u32) -> WorkItem {
         }
         multiply_tables(item, item.col_set_count << (params.index_bits - 2u), lane);
         work += TABLE_WORK;
-        uncharged_work += TABLE_WORK;
+        unreported_work += TABLE_WORK;
         storageBarrier();
         workgroupBarrier();
     }
@@ -180,7 +180,7 @@ fn save_item(index: u32, item: WorkItem, lane: u32) {
     workgroupBarrier();
     if lane == 0u {
         var saved = item;
-        saved.leaf_balance = atomicLoad(&item_sums[0]);
+        saved.missing_leaves = atomicLoad(&item_sums[0]);
         saved.low_sum = atomicLoad(&item_sums[1]);
         saved.high_sum = atomicLoad(&item_sums[2]);
         items[index] = saved;
@@ -192,13 +192,13 @@ fn take_item(group: u32, is_first: bool) {
     current_index = group;
     if !is_first || group >= params.suspended_count {
         current_index = params.item_count;
-        if !charge_budget(0u) {
+        if !report_work(0u) {
             current_index = params.suspended_count + atomicAdd(&counters.next_item, 1u);
         }
     }
     current_item = items[min(current_index, params.item_count - 1u)];
     current_item.workspace = counters.workspaces[group];
-    atomicStore(&item_sums[0], current_item.leaf_balance);
+    atomicStore(&item_sums[0], current_item.missing_leaves);
     atomicStore(&item_sums[1], current_item.low_sum);
     atomicStore(&item_sums[2], current_item.high_sum);
 }

@@ -24,28 +24,28 @@ struct Node {
     first_index: u32,
 }
 
-var<private> six: Node;
-var<private> five: Node;
-var<private> four: vec4u;
-var<private> index_of_four: u32;
-var<private> three: vec4u;
-var<private> two: vec3u;
-var<private> one: vec2u;
+var<private> node_6: Node;
+var<private> node_5: Node;
+var<private> node_4: vec4u;
+var<private> index_of_node_4: u32;
+var<private> node_3: vec4u;
+var<private> node_2: vec3u;
+var<private> node_1: vec2u;
 
-// The rows of `six` and `five`, and the fields of the last four rows.
-var<private> row_of_six: Row;
-var<private> row_of_five: Row;
+// The rows of `node_6` and `node_5`, and the fields of the last four rows.
+var<private> row_of_node_6: Row;
+var<private> row_of_node_5: Row;
 var<private> anti_shifts: vec4u;
 var<private> diag_shifts: vec4u;
 var<private> padding_flags: vec4u;
-// Turns the free columns of `four` into its index.
+// Turns the free columns of `node_4` into its index.
 var<private> index_flip: u32;
 
 // For each later row, the factor from a queen's bit to the columns that it leaves safe, in the high
 // half. Without a queen it leaves none, so an exhausted node needs no test.
-var<private> factors_of_four: vec3u;
-var<private> factors_of_three: vec2u;
-var<private> factor_of_two: u32;
+var<private> factors_of_node_4: vec3u;
+var<private> factors_of_node_3: vec2u;
+var<private> factor_of_node_2: u32;
 
 // The leaves that this invocation has found.
 var<private> leaf_count: u32;
@@ -63,13 +63,13 @@ fn prepare_pipeline(first: Row, second: Row, third: Row, fourth: Row, flipped_co
     padding_flags = vec4u(first.is_padding, second.is_padding, third.is_padding, fourth.is_padding);
     // Each padding row toggles column 0.
     index_flip = get_odd_cols() ^ flipped_cols ^ (dot(padding_flags, vec4u(1u)) % 2u);
-    factors_of_four = vec3u(get_factor(first, second), get_factor(first, third), get_factor(first, fourth));
-    factors_of_three = vec2u(get_factor(second, third), get_factor(second, fourth));
-    factor_of_two = get_factor(third, fourth);
+    factors_of_node_4 = vec3u(get_factor(first, second), get_factor(first, third), get_factor(first, fourth));
+    factors_of_node_3 = vec2u(get_factor(second, third), get_factor(second, fourth));
+    factor_of_node_2 = get_factor(third, fourth);
 }
 
 fn is_pipeline_busy() -> bool {
-    return (six.untried | five.untried | four.x | three.x | two.x | one.x) != 0u;
+    return (node_6.untried | node_5.untried | node_4.x | node_3.x | node_2.x | node_1.x) != 0u;
 }
 
 fn get_lowest_bit(bits: u32) -> u32 {
@@ -85,57 +85,57 @@ fn place_queen(node: Node, queen: u32, row: Row, next: Row) -> Node {
     return Node(safe, free, antis, diags, node.first_index);
 }
 
-fn advance_six() {
-    if (five.untried == 0u) & (six.untried != 0u) {
-        let queen = get_lowest_bit(six.untried);
-        six.untried ^= queen;
-        five = place_queen(six, queen, row_of_six, row_of_five);
+fn run_stage_6() {
+    if (node_5.untried == 0u) & (node_6.untried != 0u) {
+        let queen = get_lowest_bit(node_6.untried);
+        node_6.untried ^= queen;
+        node_5 = place_queen(node_6, queen, row_of_node_6, row_of_node_5);
     }
 }
 
-fn advance_five(has_padding: bool) {
-    if (four.x == 0u) & (five.untried != 0u) {
-        let queen = get_lowest_bit(five.untried);
-        five.untried ^= queen;
-        let child = place_queen(five, queen, row_of_five, Row());
-        four = ~(vec4u(~child.free) | (vec4u(child.antis) >> anti_shifts) | (vec4u(child.diags) >> diag_shifts));
-        index_of_four = child.first_index | (child.free ^ index_flip);
+fn run_stage_5(has_padding: bool) {
+    if (node_4.x == 0u) & (node_5.untried != 0u) {
+        let queen = get_lowest_bit(node_5.untried);
+        node_5.untried ^= queen;
+        let child = place_queen(node_5, queen, row_of_node_5, Row());
+        node_4 = ~(vec4u(~child.free) | (vec4u(child.antis) >> anti_shifts) | (vec4u(child.diags) >> diag_shifts));
+        index_of_node_4 = child.first_index | (child.free ^ index_flip);
         if has_padding {
-            four = select(four, padding_flags, padding_flags == vec4u(1u));
+            node_4 = select(node_4, padding_flags, padding_flags == vec4u(1u));
         }
     }
 }
 
-fn advance_four() {
-    if three.x == 0u {
-        let queen = get_lowest_bit(four.x);
-        four.x ^= queen;
-        three = vec4u(four.yzw & ((queen * factors_of_four) >> vec3u(16u)), index_of_four ^ queen);
+fn run_stage_4() {
+    if node_3.x == 0u {
+        let queen = get_lowest_bit(node_4.x);
+        node_4.x ^= queen;
+        node_3 = vec4u(node_4.yzw & ((queen * factors_of_node_4) >> vec3u(16u)), index_of_node_4 ^ queen);
     }
 }
 
-fn advance_three() {
-    if two.x == 0u {
-        let queen = get_lowest_bit(three.x);
-        three.x ^= queen;
-        two = vec3u(three.yz & ((queen * factors_of_three) >> vec2u(16u)), three.w ^ queen);
+fn run_stage_3() {
+    if node_2.x == 0u {
+        let queen = get_lowest_bit(node_3.x);
+        node_3.x ^= queen;
+        node_2 = vec3u(node_3.yz & ((queen * factors_of_node_3) >> vec2u(16u)), node_3.w ^ queen);
     }
 }
 
-fn advance_two() {
-    if one.x == 0u {
-        let queen = get_lowest_bit(two.x);
-        two.x ^= queen;
-        one = vec2u(two.y & ((queen * factor_of_two) >> 16u), two.z ^ queen);
-        leaf_count += countOneBits(one.x);
+fn run_stage_2() {
+    if node_1.x == 0u {
+        let queen = get_lowest_bit(node_2.x);
+        node_2.x ^= queen;
+        node_1 = vec2u(node_2.y & ((queen * factor_of_node_2) >> 16u), node_2.z ^ queen);
+        leaf_count += countOneBits(node_1.x);
     }
 }
 
-fn tally() {
-    if one.x != 0u {
-        let queen = get_lowest_bit(one.x);
-        one.x ^= queen;
-        increment_entry(one.y ^ queen);
+fn record_leaf() {
+    if node_1.x != 0u {
+        let queen = get_lowest_bit(node_1.x);
+        node_1.x ^= queen;
+        increment_entry(node_1.y ^ queen);
     }
 }
 
@@ -143,22 +143,22 @@ fn tally() {
 
 // For a color with at most half of the queens, most of whose nodes are leaves.
 fn run_sparse_schedule() {
-    advance_five(padding_flags.x == 1u);
-    advance_four(); advance_three(); advance_two(); tally(); tally();
-    advance_two(); tally();
-    advance_three(); advance_two(); tally();
-    advance_four(); advance_two(); tally();
-    advance_three(); advance_two(); tally(); tally();
-    advance_two(); tally();
-    advance_three(); advance_two(); tally(); tally();
+    run_stage_5(padding_flags.x == 1u);
+    run_stage_4(); run_stage_3(); run_stage_2(); record_leaf(); record_leaf();
+    run_stage_2(); record_leaf();
+    run_stage_3(); run_stage_2(); record_leaf();
+    run_stage_4(); run_stage_2(); record_leaf();
+    run_stage_3(); run_stage_2(); record_leaf(); record_leaf();
+    run_stage_2(); record_leaf();
+    run_stage_3(); run_stage_2(); record_leaf(); record_leaf();
 }
 
 // For a color with more, whose searches mostly end early.
 fn run_dense_schedule() {
-    advance_six(); advance_five(false); advance_four(); advance_three(); advance_two(); tally();
-    advance_three(); advance_two(); tally();
-    advance_six(); advance_five(false); advance_four(); advance_three(); advance_two(); tally();
-    advance_four(); advance_three(); advance_two(); tally();
-    advance_three(); advance_two(); tally();
-    advance_four(); advance_three(); advance_two(); tally();
+    run_stage_6(); run_stage_5(false); run_stage_4(); run_stage_3(); run_stage_2(); record_leaf();
+    run_stage_3(); run_stage_2(); record_leaf();
+    run_stage_6(); run_stage_5(false); run_stage_4(); run_stage_3(); run_stage_2(); record_leaf();
+    run_stage_4(); run_stage_3(); run_stage_2(); record_leaf();
+    run_stage_3(); run_stage_2(); record_leaf();
+    run_stage_4(); run_stage_3(); run_stage_2(); record_leaf();
 }

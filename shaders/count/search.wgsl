@@ -11,7 +11,7 @@
 
 const STACK_CAPACITY = 2048u;
 const ROOT_CAPACITY = 1024u;
-// With less room than this, a round takes one node, and so adds at most one for each depth.
+// With less free capacity than this, a round takes one node, and so adds at most one for each depth.
 const STACK_RESERVE = 32u;
 
 const ROOT_UNIT = 0x10000u;
@@ -20,7 +20,7 @@ const STOP_FLAG = 0x8000u;
 // Work is counted in rounds on the stack. A round in the pipeline costs about this many.
 const PIPELINE_WORK = 8u;
 const SCHEDULES_PER_ROUND = 4u;
-const WORK_PER_CHARGE = 64u;
+const WORK_PER_REPORT = 64u;
 
 // The rows in search order, with padding before fewer than four last ones.
 var<workgroup> rows: array<Row, 36>;
@@ -34,9 +34,9 @@ var<private> last_depth: u32;
 var<private> is_dense: bool;
 // Whether the last depth places no queen, and only splits a node into one for each column.
 var<private> splits_roots: bool;
-// The workgroup's work in this dispatch, and the part that it has not charged to the budget yet.
+// The workgroup's work in this dispatch, and the part that it has not reported yet.
 var<private> work: u32;
-var<private> uncharged_work: u32;
+var<private> unreported_work: u32;
 
 fn get_odd_cols() -> u32 {
     return (1u << (params.n / 2u)) - 1u;
@@ -68,8 +68,8 @@ fn prepare_rows(table: TableRows, row: u32) {
     workgroupBarrier();
     let depth = outer_count + inner_count + padding_count - PIPELINE_ROWS;
     prepare_pipeline(rows[depth], rows[depth + 1u], rows[depth + 2u], rows[depth + 3u], table.side * get_odd_cols());
-    row_of_five = rows[max(depth, 1u) - 1u];
-    row_of_six = rows[max(depth, 2u) - 2u];
+    row_of_node_5 = rows[max(depth, 1u) - 1u];
+    row_of_node_6 = rows[max(depth, 2u) - 2u];
     // A root must be a small part of an invocation's work, and yet a large part of the nodes.
     is_dense = 2u * inner_count > n / 2u && inner_count > 5u;
     splits_roots = 2u * inner_count < n / 2u || inner_count < 5u;
@@ -104,13 +104,13 @@ fn expand_node(words: vec4u) {
     }
     let has_more = u32(node.untried != queen);
     let increment = select(0u, select(1u, ROOT_UNIT, is_root), child.untried != 0u);
-    let lens = atomicAdd(&control, has_more + increment);
-    let stack_end = first_node + (lens & (STOP_FLAG - 1u));
+    let lengths = atomicAdd(&control, has_more + increment);
+    let stack_end = first_node + (lengths & (STOP_FLAG - 1u));
     if has_more == 1u {
         nodes[stack_end] = vec4u(words.x ^ queen, words.yzw);
     }
     if increment != 0u {
-        let index = select(stack_end + has_more, first_node + STACK_CAPACITY + (lens >> 16u), is_root);
+        let index = select(stack_end + has_more, first_node + STACK_CAPACITY + (lengths >> 16u), is_root);
         nodes[index] = vec4u(child.untried | (child.free << 16u), child.antis, child.diags, words.w + 1u);
     }
 }
@@ -128,19 +128,19 @@ fn fetch_root(node: ptr<private, Node>) {
 fn run_pipeline() {
     if is_dense {
         for (var index = 0u; index < SCHEDULES_PER_ROUND; index++) {
-            fetch_root(&six);
+            fetch_root(&node_6);
             run_dense_schedule();
         }
     } else {
         for (var index = 0u; index < SCHEDULES_PER_ROUND; index++) {
-            fetch_root(&five);
+            fetch_root(&node_5);
             run_sparse_schedule();
         }
     }
 }
 
 // Whether the dispatch has spent its budget, after this workgroup adds `amount`. For one invocation.
-fn charge_budget(amount: u32) -> bool {
+fn report_work(amount: u32) -> bool {
     return atomicAdd(&counters.work, amount) >= params.work_budget || work >= params.max_workgroup_work;
 }
 
@@ -150,18 +150,18 @@ fn search_table(lane: u32) -> u32 {
     var has_ended = false;
     while !has_ended {
         storageBarrier();
-        let lens = workgroupUniformLoad(&control);
-        let stack_len = lens & (STOP_FLAG - 1u);
-        let root_count = u32(max(i32(lens) >> 16u, 0));
+        let lengths = workgroupUniformLoad(&control);
+        let stack_len = lengths & (STOP_FLAG - 1u);
+        let root_count = u32(max(i32(lengths) >> 16u, 0));
         state = stack_len | (root_count << 16u);
-        has_ended = state == 0u || (lens & STOP_FLAG) != 0u;
+        has_ended = state == 0u || (lengths & STOP_FLAG) != 0u;
         if has_ended {
             break;
         }
         var amount = 1u;
         if stack_len > 0u && root_count <= ROOT_CAPACITY - WORKGROUP_SIZE {
-            let room = STACK_CAPACITY - STACK_RESERVE - min(stack_len, STACK_CAPACITY - STACK_RESERVE - 1u);
-            let count = min(min(stack_len, room), WORKGROUP_SIZE);
+            let free_capacity = STACK_CAPACITY - STACK_RESERVE - min(stack_len, STACK_CAPACITY - STACK_RESERVE - 1u);
+            let count = min(min(stack_len, free_capacity), WORKGROUP_SIZE);
             let node = nodes[first_node + stack_len - min(lane + 1u, count)];
             if lane == 0u {
                 atomicStore(&control, state - count);
@@ -176,16 +176,16 @@ fn search_table(lane: u32) -> u32 {
             run_pipeline();
         }
         work += amount;
-        uncharged_work += amount;
-        if uncharged_work >= WORK_PER_CHARGE {
-            if lane == 0u && charge_budget(uncharged_work) {
+        unreported_work += amount;
+        if unreported_work >= WORK_PER_REPORT {
+            if lane == 0u && report_work(unreported_work) {
                 atomicOr(&control, STOP_FLAG);
             }
-            uncharged_work = 0u;
+            unreported_work = 0u;
         }
     }
     while is_pipeline_busy() {
-        advance_six();
+        run_stage_6();
         run_sparse_schedule();
     }
     assert_loop_completed(has_ended && !is_pipeline_busy());

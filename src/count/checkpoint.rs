@@ -114,7 +114,7 @@ impl Checkpoint {
     }
 
     /// Adds the result of a task, and returns whether it is the first for that task.
-    pub fn record(&mut self, position: u64, solutions: u128) -> bool {
+    pub fn record_result(&mut self, position: u64, solutions: u128) -> bool {
         if self.done.contains(&position) {
             return false;
         }
@@ -131,7 +131,7 @@ impl Checkpoint {
         true
     }
 
-    pub fn subtotal(&self) -> u128 {
+    pub fn get_subtotal(&self) -> u128 {
         self.subtotals.iter().sum()
     }
 
@@ -249,6 +249,11 @@ impl CheckpointStore {
         checkpoint.save(&self.path)?;
         self.saved_tasks = Some(checkpoint.tasks_done);
         Ok(())
+    }
+
+    /// Makes the next save write, whatever its number of tasks.
+    pub fn invalidate(&mut self) {
+        self.saved_tasks = None;
     }
 
     /// A failure does not end the count, whose total is still of use. The next save tries again.

@@ -15,16 +15,17 @@ use super::checkpoint::LATEST_VERSION;
 use super::cpu::CpuCounter;
 use super::gpu::GpuCounter;
 use super::plan::Plan;
-use super::pool::{Participation, Processors, check_count_size};
+use super::pool::{LoadGpus, Processors, WorkerStatistics, check_count_size};
 use super::task::{TableRows, Task};
 use crate::error::{Error, Result};
-use crate::gpu::Gpu;
+use crate::gpu::{Adapter, Gpu};
 use crate::runtime::{Context, Phase, lock};
 use crate::util::bitset::{iter_ones, low_bits};
 use crate::util::random::SeedStream;
 
 const MIN_TIME: Duration = Duration::from_secs(3);
 const MAX_TIME: Duration = Duration::from_secs(8);
+const DEVICE_DEADLINE: Duration = Duration::from_secs(9);
 
 /// After `MIN_TIME`, sampling ends once both standard errors are below this fraction.
 const TARGET_ERROR: f64 = 0.03;
@@ -36,7 +37,7 @@ const MIN_SAMPLES: f64 = 30.0;
 const MAX_SAMPLES_PER_TASK: f64 = 200.0;
 
 /// A device's first dispatches are short, and its clock is still rising.
-const WARM_UP_DISPATCHES: usize = 6;
+const WARM_UP_DISPATCHES: usize = 4;
 
 pub(crate) struct Extrapolation {
     /// Each is a value and its standard error.
@@ -96,7 +97,7 @@ pub(crate) fn estimate_count(
     context: &Context,
     Processors { uses_cpu, load_gpus }: Processors,
     (n, seed): (u32, u64),
-    participation: &mut Participation,
+    statistics: &mut WorkerStatistics,
 ) -> Result<Extrapolation> {
     check_count_size(context, n, LATEST_VERSION)?;
     context.enter_phase(Phase::Count);
@@ -105,25 +106,18 @@ pub(crate) fn estimate_count(
         (Plan::new(n, Shard::WHOLE), Instant::now(), Default::default());
     let estimator = &Estimator { context, plan, seed, start, samples, is_cpu_finished };
     let (cpu_result, devices) = std::thread::scope(|scope| {
-        let devices = scope.spawn(|| {
-            let gpus = load_gpus.map_or(Ok(Vec::new()), |load_gpus| load_gpus())?;
-            let threads = gpus.into_iter().map(|(adapter, gpu)| {
-                (adapter, scope.spawn(move || estimator.measure_device(&gpu)))
-            });
-            Ok(Vec::from_iter(threads))
-        });
-        let result = context.try_parallel_map(0..context.thread_count as u64, |thread| {
-            estimator.sample_on_cpu(thread)
-        });
+        let devices = scope.spawn(|| estimator.measure_devices(load_gpus));
+        let threads = 0..context.thread_count as u64;
+        let result = context.try_parallel_map(threads, |thread| estimator.sample_on_cpu(thread));
         estimator.is_cpu_finished.store(true, Relaxed);
-        let devices: Result<Vec<_>> = join(devices);
-        (
-            result,
-            devices.map(|all| {
-                Vec::from_iter(all.into_iter().map(|(adapter, thread)| (adapter, join(thread))))
-            }),
-        )
+        // A device that does not open must not delay an estimate that can do without it.
+        while uses_cpu && !devices.is_finished() && start.elapsed() < DEVICE_DEADLINE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        context.preemption.set(uses_cpu);
+        (result, join_thread(devices))
     });
+    context.preemption.set(false);
     let Samples { seconds, solutions, leaves } = *lock(&estimator.samples);
     match cpu_result {
         Err(Error::GaveUp(_)) if solutions.count >= MIN_SAMPLES => {}
@@ -141,23 +135,26 @@ pub(crate) fn estimate_count(
             Ok(leaf_rate) => {
                 let error = leaf_rate.get_relative_error().hypot(leaves.get_relative_error());
                 rates.push((leaf_rate.get_value() / leaves.get_value(), error));
-                participation.devices.push((adapter, leaf_rate.count as u64));
+                statistics.devices.push((adapter, leaf_rate.count as u64));
             }
             Err(error) => _ = first_error.get_or_insert(error),
         }
     }
-    participation.cpu_task_count = uses_cpu.then_some(solutions.count as u64);
-    participation.device_error = first_error.as_ref().map(Error::to_string);
+    statistics.cpu_task_count = uses_cpu.then_some(solutions.count as u64);
+    statistics.device_error = first_error
+        .as_ref()
+        .filter(|error| !matches!(error, Error::Cancelled))
+        .map(Error::to_string);
     if let Some(error) = first_error.filter(|_| rates.is_empty()) {
         return Err(error);
     }
     let rate: f64 = rates.iter().map(|(rate, _)| rate).sum();
     let rate_error = rates.iter().map(|(rate, error)| rate * error).sum::<f64>() / rate;
     // A count without tasks, or without solutions, has no relative error.
-    let with_error = |value: f64, error: f64| (value.max(0.0), (value * error).max(0.0));
+    let attach_error = |value: f64, error: f64| (value.max(0.0), (value * error).max(0.0));
     Ok(Extrapolation {
-        seconds: with_error(1.0 / rate, rate_error),
-        solutions: with_error(solutions.get_value(), solutions.get_relative_error()),
+        seconds: attach_error(1.0 / rate, rate_error),
+        solutions: attach_error(solutions.get_value(), solutions.get_relative_error()),
         leaves: leaves.get_value(),
         tasks: estimator.plan.order.task_count,
         tasks_sampled: solutions.count as u64,
@@ -169,7 +166,7 @@ fn get_fixed_row_count(n: u32) -> usize {
     n.saturating_sub(27).div_ceil(2) as usize
 }
 
-fn join<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+fn join_thread<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
@@ -264,13 +261,26 @@ impl Estimator<'_> {
         counter.fill_table(batch, table.side, &rows).map(|()| choice_count)
     }
 
+    fn measure_devices(&self, load_gpus: Option<LoadGpus>) -> Result<Vec<(Adapter, Result<Mean>)>> {
+        let gpus = load_gpus.map_or(Ok(Vec::new()), |load_gpus| load_gpus())?;
+        Ok(std::thread::scope(|scope| {
+            let threads = Vec::from_iter(
+                gpus.iter().map(|(_, gpu)| scope.spawn(|| self.measure_device(gpu))),
+            );
+            gpus.iter()
+                .map(|(adapter, _)| adapter.clone())
+                .zip(threads.into_iter().map(join_thread))
+                .collect()
+        }))
+    }
+
     /// The leaves per second of each dispatch, weighted by its time.
     fn measure_device(&self, gpu: &Gpu) -> Result<Mean> {
         let mut counter =
             GpuCounter::new(self.context, gpu.poll_device(self.context)?, &self.plan.catalog)?;
         let (mut seeds, mut leaf_rate) = (SeedStream::new(!self.seed), Mean::default());
         let mut refill = |counter: &mut GpuCounter| {
-            for _ in 0..counter.get_demand().div_ceil(2) {
+            for _ in 0..counter.get_missing_item_count().div_ceil(2) {
                 if let (position, Some(task)) = self.sample_task(&mut seeds) {
                     counter.push_task(position, task);
                 }
@@ -281,7 +291,7 @@ impl Estimator<'_> {
             if counter.is_idle() {
                 refill(&mut counter);
             }
-            let leaf_count = match counter.advance(&mut refill) {
+            let leaf_count = match counter.run_dispatch(&mut refill) {
                 Err(Error::GaveUp(_)) if leaf_rate.count > 1.0 => break,
                 result => result?.leaf_count,
             };
@@ -289,9 +299,9 @@ impl Estimator<'_> {
             if dispatch_index >= WARM_UP_DISPATCHES {
                 leaf_rate.add(leaf_count as f64 / seconds, seconds);
             }
-            let has_enough = leaf_rate.count >= MIN_SAMPLES
+            let has_enough_samples = leaf_rate.count >= MIN_SAMPLES
                 || leaf_rate.count > 1.0 && self.start.elapsed() >= MAX_TIME;
-            if has_enough && self.is_cpu_finished.load(Relaxed) {
+            if has_enough_samples && self.is_cpu_finished.load(Relaxed) {
                 break;
             }
         }

@@ -30,7 +30,7 @@ pub(crate) fn merge_checkpoints(paths: &[impl AsRef<Path>]) -> Result<MergedShar
     let checkpoints = files.iter().map(|(_, checkpoint)| checkpoint);
     Ok(MergedShards {
         identity,
-        total: checkpoints.clone().map(Checkpoint::subtotal).sum(),
+        total: checkpoints.clone().map(Checkpoint::get_subtotal).sum(),
         tasks: checkpoints.fold(0, |sum, checkpoint| sum.saturating_add(checkpoint.tasks)),
     })
 }

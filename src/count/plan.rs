@@ -85,7 +85,7 @@ impl Plan {
 
         // On an odd board every entry has the key 1, and an asymmetric set counts for its mirror too.
         let create_col_set = |cols: u32| {
-            let is_symmetric = cols == reverse(cols, even_count);
+            let is_symmetric = cols == reverse_set(cols, even_count);
             let threshold = if is_even { keys[cols as usize] } else { is_symmetric.into() };
             ColSet { cols: cols as u16, threshold }
         };
@@ -119,7 +119,7 @@ impl Plan {
         if list_images(rows, n, is_even).any(|image| get_rank(image) < rank_of_rows) {
             return None;
         }
-        let is_chiral = list_rotations(rows, n, is_even).all(|image| image != reverse(rows, n));
+        let is_chiral = list_rotations(rows, n, is_even).all(|image| image != reverse_set(rows, n));
         let start = group.col_sets.start + rank / row_set_count * get_batch_len(n);
         Some(Task {
             chain: build_chain(rows, n),
@@ -142,8 +142,9 @@ fn get_batch_len(n: u32) -> usize {
 /// above. Tasks beyond this bound, about 0.79 N, would take longest and count nothing.
 fn fits_one_color(n: u32, count: u32) -> bool {
     // Proportional to the least sum of squares of `len` equidistant numbers.
-    let get_spread = |len: u32| len.pow(3) - len;
-    count <= n && 2 * get_spread(count) <= get_spread(n) - get_spread(n - count)
+    let get_min_square_sum = |len: u32| len.pow(3) - len;
+    count <= n
+        && 2 * get_min_square_sum(count) <= get_min_square_sum(n) - get_min_square_sum(n - count)
 }
 
 /// The tables for each rotation of `rows`, which are the rows whose queens are on even columns.
@@ -169,10 +170,14 @@ fn list_rotations(set: u32, width: u32, rotates: bool) -> impl Iterator<Item = u
 
 /// As [`list_rotations`], with the reversal of each.
 fn list_images(set: u32, width: u32, rotates: bool) -> impl Iterator<Item = u32> {
-    list_rotations(set, width, rotates).chain(list_rotations(reverse(set, width), width, rotates))
+    list_rotations(set, width, rotates).chain(list_rotations(
+        reverse_set(set, width),
+        width,
+        rotates,
+    ))
 }
 
-fn reverse(set: u32, width: u32) -> u32 {
+fn reverse_set(set: u32, width: u32) -> u32 {
     set.reverse_bits() >> (32 - width)
 }
 

@@ -3,7 +3,7 @@
 //! All take tasks from one [queue](Progress::claim_tasks), so nothing predicts their speed. The
 //! first worker to see the count finished preempts the others, also one that waits for its device.
 //!
-//! A device that fails leaves the pool. If the CPU's recount shows that one has given a wrong result,
+//! A device that fails leaves the pool. If a check shows that one has given a wrong result,
 //! its other results are suspect too, so the count returns to where this process found it.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -47,7 +47,7 @@ pub(crate) struct Processors<'a> {
 
 /// What each worker has contributed.
 #[derive(Default)]
-pub(crate) struct Participation {
+pub(crate) struct WorkerStatistics {
     pub cpu_task_count: Option<u64>,
     pub devices: Vec<(Adapter, u64)>,
     /// Why there is no device, or why the first one left.
@@ -80,6 +80,17 @@ struct Pool<'a> {
     has_wrong_result: AtomicBool,
 }
 
+/// Stops the other workers if this one panics, since the panic can only propagate after they end.
+struct PreemptOnPanic<'a>(&'a Context);
+
+impl Drop for PreemptOnPanic<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.preemption.set(true);
+        }
+    }
+}
+
 pub(super) fn check_count_size(context: &Context, n: u32, version: u32) -> Result<()> {
     check_range("N", n, 1..=get_max_n(version))?;
     let plan_bytes = if version < LATEST_VERSION { 1 << n } else { WORKER_BYTES };
@@ -91,7 +102,7 @@ pub(crate) fn run_shard(
     mut processors: Processors,
     (n, shard, seed): (u32, Shard, u64),
     options: &CountOptions,
-    participation: &mut Participation,
+    statistics: &mut WorkerStatistics,
 ) -> Result<Subtotal> {
     let version = options.checkpoint_version.unwrap_or(LATEST_VERSION);
     check_range("the checkpoint version", version, 1..=LATEST_VERSION)?;
@@ -112,7 +123,7 @@ pub(crate) fn run_shard(
         let plan = halves::Plan::new(context, n, shard, checkpoint.identity.fixed_rows)?;
         (checkpoint.tasks, processors) =
             (plan.order.task_count, Processors { uses_cpu: true, load_gpus: None });
-        participation.device_error =
+        statistics.device_error =
             Some(format!("checkpoint version {version} counts on the CPU only"));
         Method::Halves(plan)
     };
@@ -125,7 +136,7 @@ pub(crate) fn run_shard(
     let (gpus, failures, has_wrong_result) = Default::default();
     let pool = Pool { context, processors, method, progress, gpus, failures, has_wrong_result };
     let result = pool.run();
-    pool.describe_workers(participation);
+    pool.describe_workers(statistics);
     let progress = &mut *lock(&pool.progress);
     let (save_result, Checkpoint { tasks, tasks_done, .. }) =
         (progress.save(), &progress.checkpoint);
@@ -135,7 +146,7 @@ pub(crate) fn run_shard(
     }
     check_invariant("finished tasks", *tasks, *tasks_done)?;
     Ok(Subtotal {
-        solutions: progress.checkpoint.subtotal(),
+        solutions: progress.checkpoint.get_subtotal(),
         tasks: *tasks,
         tasks_resumed: progress.get_resumed_count(),
         checkpoint_error: save_result.err().map(Arc::new),
@@ -155,14 +166,16 @@ impl Pool<'_> {
                 Ok(())
             });
             if self.has_wrong_result.swap(false, Relaxed) {
-                log::error!("a GPU gave a wrong result, so every result of this run is discarded");
                 self.context.preemption.set(false);
-                lock(&self.progress).roll_back();
+                lock(&self.progress).roll_back()?;
             }
             result?;
+            let is_finished = lock(&self.progress).is_finished();
             let (failures, gpus) = (&mut *lock(&self.failures), self.gpus.get());
             let has_failed = |index| failures.iter().any(|failure| failure.0 == Some(index));
-            if !self.processors.uses_cpu && (0..gpus.map_or(0, Vec::len)).all(has_failed) {
+            let has_worker =
+                self.processors.uses_cpu || !(0..gpus.map_or(0, Vec::len)).all(has_failed);
+            if !is_finished && !has_worker {
                 return Err(failures.swap_remove(0).1);
             }
         }
@@ -209,6 +222,7 @@ impl Pool<'_> {
 
     /// Ends only with an error, which after a preemption is [`Error::Cancelled`].
     fn run_cpu_worker(&self) -> Result<()> {
+        let _guard = PreemptOnPanic(self.context);
         let (mut count_position, mut claim_len) = (self.create_cpu_counter(), 1);
         loop {
             self.context.check_interrupt()?;
@@ -245,8 +259,6 @@ impl Pool<'_> {
             let violation =
                 Violation { quantity, expected: expected as u64, found: solutions as u64 };
             self.record_failure(Some(device), Error::CheckFailed(violation));
-            self.has_wrong_result.store(true, Relaxed);
-            self.context.preemption.set(true);
         }
         Ok(true)
     }
@@ -265,11 +277,18 @@ impl Pool<'_> {
     fn record_failure(&self, device: Option<usize>, error: Error) {
         let error = match error {
             Error::Cancelled | Error::GaveUp(_) => return,
-            Error::CheckFailed(violation) => GpuError::InvalidResult(violation).into(),
+            Error::CheckFailed(violation) => {
+                log::error!(
+                    "a GPU failed a check, so every result of this run is discarded: {violation}"
+                );
+                self.has_wrong_result.store(true, Relaxed);
+                self.context.preemption.set(true);
+                GpuError::InvalidResult(violation).into()
+            }
             other => other,
         };
         if let Some((adapter, gpu)) = device.and_then(|index| self.gpus.get()?.get(index)) {
-            log::warn!("{adapter} leaves the count: {error}");
+            log::warn!("removing {adapter} from the pool: {error}");
             gpu.discard_device();
         }
         lock(&self.progress).rewind_queue();
@@ -301,12 +320,13 @@ impl Pool<'_> {
 
     /// Ends only with an error, as [`run_cpu_worker`](Self::run_cpu_worker) does.
     fn run_device(&self, index: usize, gpu: &Gpu) -> Result<()> {
+        let _guard = PreemptOnPanic(self.context);
         let Method::Color(plan) = &self.method else { return Ok(()) };
         let mut counter =
             GpuCounter::new(self.context, gpu.poll_device(self.context)?, &plan.catalog)?;
         let refill = |counter: &mut GpuCounter| {
-            while let demand @ 1.. = counter.get_demand() {
-                let positions = lock(&self.progress).claim_tasks(demand.div_ceil(4) as u64);
+            while let item_count @ 1.. = counter.get_missing_item_count() {
+                let positions = lock(&self.progress).claim_tasks(item_count.div_ceil(4) as u64);
                 let mut empty_tasks = Vec::new();
                 for position in positions.clone() {
                     match plan.get_task(position) {
@@ -324,23 +344,23 @@ impl Pool<'_> {
             if counter.is_idle() {
                 refill(&mut counter);
             }
-            let results = counter.advance(refill)?.results;
+            let results = counter.run_dispatch(refill)?.results;
             // The sample must be pending before these results can finish the count.
             lock(&self.progress).sample_results(index, results.clone());
             self.record_results(Some(index), &results)?;
         }
     }
 
-    fn describe_workers(&self, participation: &mut Participation) {
+    fn describe_workers(&self, statistics: &mut WorkerStatistics) {
         let (progress, failures) = (lock(&self.progress), lock(&self.failures));
         let gpus = self.gpus.get().into_iter().flatten().enumerate();
-        participation.devices = gpus
+        statistics.devices = gpus
             .map(|(index, (adapter, _))| (adapter.clone(), progress.get_device_task_count(index)))
             .collect();
-        participation.cpu_task_count = self.processors.uses_cpu.then_some(progress.cpu_task_count);
-        participation.has_failed_device = failures.iter().any(|failure| failure.0.is_some());
+        statistics.cpu_task_count = self.processors.uses_cpu.then_some(progress.cpu_task_count);
+        statistics.has_failed_device = failures.iter().any(|failure| failure.0.is_some());
         if let Some((_, error)) = failures.first() {
-            participation.device_error = Some(error.to_string());
+            statistics.device_error = Some(error.to_string());
         }
     }
 }

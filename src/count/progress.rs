@@ -76,7 +76,7 @@ impl Progress {
     /// Adds results of `device`, or of the CPU.
     pub fn record_results(&mut self, device: Option<usize>, results: &[(u64, u128)]) {
         let new_results =
-            results.iter().filter(|result| self.checkpoint.record(result.0, result.1));
+            results.iter().filter(|result| self.checkpoint.record_result(result.0, result.1));
         let count = new_results.count() as u64;
         *device.map_or(&mut self.cpu_task_count, |device| {
             &mut get_device(&mut self.devices, device).task_count
@@ -116,9 +116,11 @@ impl Progress {
             state.next_sample_time.max(Instant::now()) + elapsed * RECOUNT_PAUSE_FACTOR;
     }
 
-    /// Discards every result of this process. No worker may be running.
-    pub fn roll_back(&mut self) {
+    /// Discards every result of this process, also from the file. No worker may be running.
+    pub fn roll_back(&mut self) -> Result<(), CheckpointError> {
         *self = Self::new(self.initial.clone(), self.store.take(), self.seed);
+        self.store.iter_mut().for_each(CheckpointStore::invalidate);
+        self.save()
     }
 
     pub fn save(&mut self) -> Result<(), CheckpointError> {
@@ -127,8 +129,8 @@ impl Progress {
 }
 
 fn get_device(devices: &mut Vec<DeviceProgress>, index: usize) -> &mut DeviceProgress {
-    let unused =
+    let create_progress =
         || DeviceProgress { task_count: 0, pending_samples: 0, next_sample_time: Instant::now() };
-    devices.resize_with(devices.len().max(index + 1), unused);
+    devices.resize_with(devices.len().max(index + 1), create_progress);
     &mut devices[index]
 }

@@ -37,7 +37,7 @@ pub(crate) struct DeviceCache {
     device: Arc<Mutex<Option<Arc<Device>>>>,
     loaders: Mutex<Vec<JoinHandle<()>>>,
     /// The caches of a count's further adapters, by index.
-    others: Mutex<HashMap<usize, DeviceCache>>,
+    secondary_caches: Mutex<HashMap<usize, DeviceCache>>,
 }
 
 /// The GPU backend. Each algorithm implements its backend trait for this type and for `Cpu`.
@@ -59,8 +59,8 @@ enum LoadError {
 
 impl DeviceCache {
     pub fn new(adapter_queries: Vec<String>, max_segment_bytes: Option<u64>) -> Self {
-        let (device, loaders, others) = Default::default();
-        Self { adapter_queries, max_segment_bytes, device, loaders, others }
+        let (device, loaders, secondary_caches) = Default::default();
+        Self { adapter_queries, max_segment_bytes, device, loaders, secondary_caches }
     }
 
     /// The default adapter, which passes for a discrete card with the given access rate.
@@ -112,12 +112,13 @@ impl DeviceCache {
         let result = selection.clone();
         self.spawn(move || _ = result.set(select_adapters(&queries, is_hardware_required)))?;
         let adapters = poll_until_ready(context, || selection.get().cloned())??;
-        let (first_index, others) = (self.find_adapter()?.index, &mut *lock(&self.others));
+        let (first_index, secondary_caches) =
+            (self.find_adapter()?.index, &mut *lock(&self.secondary_caches));
         let load = |adapter: Adapter| {
             let create_cache = || Self::new(vec![adapter.index.to_string()], None);
             let cache = match adapter.index {
                 index if index == first_index => self,
-                index => others.entry(index).or_insert_with(create_cache),
+                index => secondary_caches.entry(index).or_insert_with(create_cache),
             };
             cache.load(shaders.clone()).map(|gpu| (adapter, gpu))
         };

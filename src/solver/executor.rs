@@ -12,7 +12,7 @@ use rayon::ThreadPool;
 use super::cost::CostEstimate;
 use super::results::Selection;
 use super::{Backend, JobSummary};
-use crate::count::{Participation, Processors};
+use crate::count::{Processors, WorkerStatistics};
 use crate::cpu::Cpu;
 use crate::error::{Error, GpuError, Result, check_range};
 use crate::gpu::{DeviceCache, Gpu, ShaderList};
@@ -74,22 +74,23 @@ impl Executor {
         &self,
         cost: CostEstimate,
         shaders: impl ShaderList + Clone + Sync,
-        job: impl FnOnce(&Context, Processors, &mut Participation) -> Result<T> + Send,
+        job: impl FnOnce(&Context, Processors, &mut WorkerStatistics) -> Result<T> + Send,
     ) -> Result<(T, JobSummary)> {
         self.run_in_pool(cost, |context, selection| {
             let (is_auto, is_open) = (self.backend == Backend::Auto, self.devices.is_open());
-            let objection = cost.rule_out_gpu(context.thread_count, is_open).filter(|_| is_auto);
+            let exclusion_reason =
+                cost.rule_out_gpu(context.thread_count, is_open).filter(|_| is_auto);
             let load_gpus = || self.devices.load_all(context, shaders.clone(), is_auto);
-            let uses_gpus = self.backend != Backend::Cpu && objection.is_none();
+            let uses_gpus = self.backend != Backend::Cpu && exclusion_reason.is_none();
             let processors = Processors {
                 uses_cpu: self.backend != Backend::Gpu,
                 load_gpus: uses_gpus.then_some(&load_gpus),
             };
-            let mut participation = Participation::default();
-            let result = job(context, processors, &mut participation);
-            *selection = Selection::from_participation(participation, self.backend);
+            let mut statistics = WorkerStatistics::default();
+            let result = job(context, processors, &mut statistics);
+            *selection = Selection::from_statistics(statistics, self.backend);
             selection.considered_gpu = is_auto && uses_gpus;
-            selection.reason = objection.map(str::to_owned).or(selection.reason.take());
+            selection.reason = exclusion_reason.map(str::to_owned).or(selection.reason.take());
             result
         })
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Backend;
-use crate::count::Participation;
+use crate::count::WorkerStatistics;
 use crate::error::CheckpointError;
 use crate::gpu::Adapter;
 use crate::model::Board;
@@ -70,9 +70,9 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub fn from_participation(participation: Participation, backend: Backend) -> Self {
-        let Participation { cpu_task_count, devices, device_error, has_failed_device } =
-            participation;
+    pub fn from_statistics(statistics: WorkerStatistics, backend: Backend) -> Self {
+        let WorkerStatistics { cpu_task_count, devices, device_error, has_failed_device } =
+            statistics;
         let busiest = devices.iter().rev().max_by_key(|(_, tasks)| *tasks);
         let adapter = busiest.filter(|(_, tasks)| *tasks > 0 || cpu_task_count.is_none());
         let reason = device_error.unwrap_or_else(|| match adapter {

@@ -117,7 +117,8 @@ fn set_density_is_darker_where_more_boards_have_a_queen() {
 /// Every square has one queen in all, and the bins have unequal sizes.
 #[test]
 fn uniform_set_has_one_shade() {
-    let rotate = |shift| Board::new((0..777).map(|row| (row + shift) % 777).collect()).unwrap();
+    let rotate =
+        |shift: u32| Board::new((0..777).map(|row| (row + shift) % 777).collect()).unwrap();
     let shades = list_set_shades(&Vec::from_iter((0..777).map(rotate)), 38);
     assert!(shades.iter().all(|&shade| shade == shades[0]));
 }

@@ -106,7 +106,7 @@ impl<'a> CpuCounter<'a> {
             frontiers[0]
                 .push(cols & first_row.open_cols, (cols ^ even_mask) | subtable << index_bits);
         }
-        let tally_count = dispatch!(self.context.simd, simd => {
+        let increment_count = dispatch!(self.context.simd, simd => {
             let mut pipeline = Pipeline::new(simd, last_rows, side * odd_mask, is_dense);
             while let Some(depth) = frontier::select_depth(&frontiers[..depth_count]) {
                 let (parents, children) = frontiers.split_at_mut(depth + 1);
@@ -124,7 +124,11 @@ impl<'a> CpuCounter<'a> {
             }
             pipeline.run(self.roots.take_from(&mut frontiers[depth_count]), table, true)
         });
-        check_invariant("the leaves of a table fit its counters", true, tally_count < MAX_LEAVES)
+        check_invariant(
+            "the leaves of a table fit its counters",
+            true,
+            increment_count < MAX_LEAVES,
+        )
     }
 
     /// The dot product of the two tables, with every weight but that of the task.

@@ -13,15 +13,15 @@ use fearless_simd::prelude::*;
 use super::frontier::{CAPACITY, Frontier, Row};
 use crate::count::task::PIPELINE_ROWS;
 
-/// Any 16-bit index is in bounds. The upper half takes the tallies of idle lanes.
+/// Any 16-bit index is in bounds. The upper half takes the increments of idle lanes.
 pub(super) type Table = [u32; 1 << 16];
 
 const FIRST_IDLE_INDEX: u16 = 1 << 15;
 const MAX_LANES: usize = 32;
 const BLOCK_LANES: usize = 8;
 
-/// The most tallies in one round of a schedule.
-const MAX_TALLIES: usize = 7;
+/// The most leaf stages in one round of a schedule.
+const MAX_LEAF_STAGES: usize = 7;
 
 /// For each set of a block's lanes, the byte shuffle that moves consecutive values to those lanes.
 const EXPANSIONS: [[u16; BLOCK_LANES]; 256] = {
@@ -85,7 +85,7 @@ pub(super) struct Pipeline<S: Simd> {
     index_flip: u16,
     /// The color has more than half of the queens, so most searches end early.
     is_dense: bool,
-    tally_count: u64,
+    increment_count: u64,
 }
 
 impl<S: Simd> Pipeline<S> {
@@ -106,32 +106,35 @@ impl<S: Simd> Pipeline<S> {
         // Each padding row toggles column 0.
         let index_flip = flipped_cols as u16 ^ (padding_count % 2) as u16;
         let nodes = ([zero; _], [zero; _], [zero; _], [zero; _]);
-        Self { simd, nodes, reaches, index_flip, is_dense, tally_count: 0 }
+        Self { simd, nodes, reaches, index_flip, is_dense, increment_count: 0 }
     }
 
     /// Starts every root, and with `drains` also finishes them. Returns a bound on all leaves so far.
     #[inline(always)]
     pub fn run(&mut self, roots: &Roots, table: &mut Table, drains: bool) -> u64 {
         let (simd, reaches, lanes) = (self.simd, self.reaches, S::u16s::LEN);
-        let (mut four, mut three, mut two, mut one) = self.nodes;
+        let (mut node_4, mut node_3, mut node_2, mut node_1) = self.nodes;
         let idle_indices = S::u16s::from_fn(simd, |lane| FIRST_IDLE_INDEX + lane as u16);
-        // Leaves are tallied a round late, so that the scalar increments overlap the vector stages.
-        let (mut leaves, mut next_root) = ([[FIRST_IDLE_INDEX; MAX_LANES]; MAX_TALLIES], 0);
+        // Leaves are recorded a round late, so that the scalar increments overlap the vector stages.
+        let (mut leaves, mut next_root) = ([[FIRST_IDLE_INDEX; MAX_LANES]; MAX_LEAF_STAGES], 0);
         // Runs rounds of these stages, each named for the rows that its parent has left.
         macro_rules! run_schedule {
-            (4 $slot:ident) => { advance(simd, &mut four, &mut three, &reaches[..3]) };
-            (3 $slot:ident) => { advance(simd, &mut three, &mut two, &reaches[3..5]) };
-            (2 $slot:ident) => { advance(simd, &mut two, &mut one, &reaches[5..]) };
+            (4 $slot:ident) => { run_stage(simd, &mut node_4, &mut node_3, &reaches[..3]) };
+            (3 $slot:ident) => { run_stage(simd, &mut node_3, &mut node_2, &reaches[3..5]) };
+            (2 $slot:ident) => { run_stage(simd, &mut node_2, &mut node_1, &reaches[5..]) };
             (1 $slot:ident) => {
-                tally::<S>(&mut one, idle_indices, &mut leaves[$slot], table);
+                record_leaf::<S>(&mut node_1, idle_indices, &mut leaves[$slot], table);
                 $slot += 1;
             };
             ($($stage:tt),*) => {
-                while next_root < roots.len || drains && (four[1] | three[1] | two[1] | one[1]).simd_ne(0).any_true() {
-                    next_root += fetch_roots(simd, roots, next_root.min(roots.len), self.index_flip, &mut four);
+                while next_root < roots.len || drains && {
+                    (node_4[1] | node_3[1] | node_2[1] | node_1[1]).simd_ne(0).any_true()
+                } {
+                    let start = next_root.min(roots.len);
+                    next_root += fetch_roots(simd, roots, start, self.index_flip, &mut node_4);
                     let mut slot = 0;
                     $(run_schedule!($stage slot);)*
-                    self.tally_count += (slot * lanes) as u64;
+                    self.increment_count += (slot * lanes) as u64;
                 }
             };
         }
@@ -141,8 +144,8 @@ impl<S: Simd> Pipeline<S> {
             run_schedule!(3, 2, 1, 2, 1, 3, 4, 2, 1, 3, 2, 1, 2, 1, 3, 2, 1, 2, 1);
         }
         leaves.iter().for_each(|leaves| increment_entries(table, &leaves[..lanes]));
-        self.nodes = (four, three, two, one);
-        self.tally_count
+        self.nodes = (node_4, node_3, node_2, node_1);
+        self.increment_count
     }
 }
 
@@ -178,7 +181,12 @@ fn fetch_roots<S: Simd>(
 
 /// Replaces each exhausted `child` with the next child of `parent`, if that has one.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, parent: &mut [S::u16s], child: &mut [S::u16s], reaches: &[Reach<S>]) {
+fn run_stage<S: Simd>(
+    simd: S,
+    parent: &mut [S::u16s],
+    child: &mut [S::u16s],
+    reaches: &[Reach<S>],
+) {
     let (zero, is_idle) = (S::u16s::splat(simd, 0), child[1].simd_eq(0));
     let queen = parent[1] & (zero - parent[1]) & is_idle.to_vector().bitcast::<S::u16s>();
     parent[1] ^= queen;
@@ -195,9 +203,9 @@ fn advance<S: Simd>(simd: S, parent: &mut [S::u16s], child: &mut [S::u16s], reac
     }
 }
 
-/// Tallies `leaves`, and replaces them with the next leaf of each `node`.
+/// Records `leaves`, and replaces them with the next leaf of each `node`.
 #[inline(always)]
-fn tally<S: Simd>(
+fn record_leaf<S: Simd>(
     node: &mut [S::u16s; 2],
     idle_indices: S::u16s,
     leaves: &mut [u16; MAX_LANES],

@@ -75,7 +75,7 @@ shader_struct! {
         tables_done: u32,
         state: u32,
         workspace: u32,
-        leaf_balance: u32,
+        missing_leaves: u32,
         low_sum: u32,
         high_sum: u32,
     }
@@ -108,6 +108,13 @@ pub(crate) fn get_shaders(n: u32, device: &Device) -> Vec<Shader> {
     vec![get_shader(n, device.get_max_workgroup_bytes())]
 }
 
+/// Whether overflows explain `missing_leaves`. One of a low entry loses 65,535, since it carries into
+/// the high entry, and one of a high entry 65,536.
+fn is_overflow(missing_leaves: u32) -> bool {
+    missing_leaves > 0
+        && missing_leaves.wrapping_neg() % (1 << 16) <= missing_leaves.div_ceil(1 << 16)
+}
+
 struct PendingTask {
     task: Task,
     unfinished_items: usize,
@@ -116,7 +123,7 @@ struct PendingTask {
 
 /// What one dispatch has done.
 #[derive(Default)]
-pub(super) struct Advance {
+pub(super) struct DispatchResult {
     /// The position and the solutions of each task that it finished.
     pub results: Vec<(u64, u128)>,
     pub leaf_count: u64,
@@ -197,7 +204,7 @@ impl<'a> GpuCounter<'a> {
     }
 
     /// The number of further work items that would keep the device busy. A task has at least one.
-    pub fn get_demand(&self) -> usize {
+    pub fn get_missing_item_count(&self) -> usize {
         self.target_item_count.saturating_sub(self.items.len())
     }
 
@@ -227,10 +234,10 @@ impl<'a> GpuCounter<'a> {
     }
 
     /// Runs one dispatch, unless the counter is idle. `refill` can push tasks meanwhile.
-    pub fn advance(&mut self, refill: impl FnOnce(&mut Self)) -> Result<Advance> {
+    pub fn run_dispatch(&mut self, refill: impl FnOnce(&mut Self)) -> Result<DispatchResult> {
         let (mut items, chains) = self.list_dispatch_items();
         if items.is_empty() {
-            return self.context.check_interrupt().map(|()| Advance::default());
+            return self.context.check_interrupt().map(|()| DispatchResult::default());
         }
         let suspended = items.iter().take_while(|item| item.state != 0);
         let mut counters =
@@ -271,7 +278,7 @@ impl<'a> GpuCounter<'a> {
         // The kernel stops early if it runs out of items, so only the work done sizes the next budget.
         let work = accumulators[WORK as usize] * ACCESSES_PER_WORK;
         self.budgets.record_submission(&[(KERNEL, work)].into(), start.elapsed());
-        Ok(Advance {
+        Ok(DispatchResult {
             results: self.collect_results(items)?,
             leaf_count: accumulators[LEAVES as usize],
         })
@@ -300,14 +307,18 @@ impl<'a> GpuCounter<'a> {
             self.items.extract_if(.., |(_, item)| item.tables_done == item.table_count)
         {
             let pending = self.tasks.get_mut(&position).expect("an item has a task");
-            pending.sum += if item.leaf_balance != 0 && self.catalog.n >= MIN_OVERFLOW_N {
+            pending.sum += if is_overflow(item.missing_leaves) && self.catalog.n >= MIN_OVERFLOW_N {
                 log::debug!("an entry of task {position} exceeds 16 bits, so the CPU counts it");
                 let start = item.first_col_set as usize;
                 let col_sets = start..start + item.col_set_count as usize;
                 let part = Task { col_sets, weight: 1, ..pending.task.clone() };
                 CpuCounter::new(self.context, self.catalog).count_task(&part)?
             } else {
-                check_invariant("leaves that are in no entry of a table", 0u32, item.leaf_balance)?;
+                check_invariant(
+                    "leaves that are in no entry of a table",
+                    0u32,
+                    item.missing_leaves,
+                )?;
                 u128::from(item.high_sum) << 32 | u128::from(item.low_sum)
             };
             pending.unfinished_items -= 1;

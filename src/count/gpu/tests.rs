@@ -34,7 +34,7 @@ fn with_counter(plan: &Plan, tasks: &[Task], test: impl FnOnce(&mut GpuCounter))
 fn finish_tasks(counter: &mut GpuCounter) -> Result<Vec<u128>> {
     let mut results = Vec::new();
     while !counter.is_idle() {
-        results.extend(counter.advance(|_| ())?.results);
+        results.extend(counter.run_dispatch(|_| ())?.results);
     }
     results.sort_unstable();
     Ok(results.into_iter().map(|result| result.1).collect())
@@ -76,11 +76,11 @@ fn tasks_of_large_boards_match_cpu() {
 /// Suspends the first table, and makes it as if each of its entries had reached 65,535.
 fn saturate_entries(counter: &mut GpuCounter) {
     counter.budgets.record_submission(&[(KERNEL, 1)].into(), std::time::Duration::from_secs(1));
-    counter.advance(|_| ()).unwrap();
+    counter.run_dispatch(|_| ()).unwrap();
     let item = &mut counter.items[0].1;
     assert!(item.state != 0 && item.tables_done == 0);
     let words = vec![u32::MAX; (item.col_set_count << (counter.params.index_bits - 2)) as usize];
-    item.leaf_balance = (words.len() as u32 * 2).wrapping_mul(0xffff);
+    item.missing_leaves = (words.len() as u32 * 2).wrapping_mul(0xffff);
     let table_words = (counter.subtable_count as u32) << (counter.params.index_bits - 2);
     let (offset, mut uploader) = (item.workspace * 2 * table_words, Uploader::new(1 << 16));
     uploader.upload(&mut counter.stream, &words, &counter.buffers[6], offset).unwrap();
@@ -100,4 +100,10 @@ fn overflowing_entry_goes_to_the_cpu_or_fails_the_device() {
             }
         });
     }
+}
+
+#[test]
+fn lost_increments_are_no_overflow() {
+    assert!([65_535, 65_536, 3 * 65_535 + 65_536].into_iter().all(is_overflow));
+    assert!(![0, 1, 11, 65_534, 65_537, 200_000].into_iter().any(is_overflow));
 }

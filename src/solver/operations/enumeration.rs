@@ -109,8 +109,8 @@ impl Solver {
         let (extrapolation, JobSummary { run, .. }) = self.executor.run_on_all(
             CostEstimate::for_count(n, Shard::WHOLE),
             shaders,
-            |context, processors, participation| {
-                count::estimate_count(context, processors, (n, self.seed), participation)
+            |context, processors, statistics| {
+                count::estimate_count(context, processors, (n, self.seed), statistics)
             },
         )?;
         let Extrapolation { seconds, solutions, leaves, tasks, tasks_sampled } = extrapolation;
@@ -157,13 +157,13 @@ impl Solver {
         let (subtotal, JobSummary { run, .. }) = self.executor.run_on_all(
             CostEstimate::for_count(n, shard),
             move |device: &_| count::gpu::get_shaders(n, device),
-            move |context, processors, participation| {
+            move |context, processors, statistics| {
                 let subtotal = count::run_shard(
                     context,
                     processors,
                     (n, shard, self.seed),
                     options,
-                    participation,
+                    statistics,
                 )?;
                 Ok(Subtotal { solutions: reduce(context, subtotal.solutions)?, ..subtotal })
             },
