@@ -102,7 +102,7 @@ def count_attacking_pairs(boards: ArrayLike, **options: Unpack[Options]) -> NDAr
 def count_solutions(
     n_or_board: ArrayLike, *, unique: bool = False, blocked: ArrayLike | None = None, **options: Unpack[Options]
 ) -> int:
-    """Counts the solutions for a size up to 28, or the completions of a board.
+    """Counts the solutions for a size up to 32, or the completions of a board.
 
     With `unique`, solutions that are rotations or reflections of each other count once.
     """
