@@ -4,6 +4,7 @@
 use crate::count::{CountOptions, Shard};
 use crate::error::{Error, Proof, Result};
 use crate::initial::Start;
+use crate::metropolis::SampleOptions;
 use crate::model::Board;
 use crate::solver::{Effort, Run, Solver};
 use crate::verify::Conflicts;
@@ -15,6 +16,8 @@ pub(crate) enum Job {
     Verify(Board),
     Count(u32),
     CountShard(u32, Shard),
+    Sample(u32, SampleOptions),
+    Estimate(u32),
 }
 
 /// The part of a job's result that is the same on every backend.
@@ -24,6 +27,9 @@ pub(crate) enum Outcome {
     Impossible(Proof),
     Conflicts(Conflicts),
     Count(u128),
+    /// The boards, and the number of proposed swaps.
+    Samples(Vec<Board>, u64),
+    Estimate(f64),
 }
 
 impl Job {
@@ -46,6 +52,14 @@ impl Job {
                 let count = solver.count_shard(*n, *shard, &options)?;
                 return Ok((Outcome::Count(count.subtotal), Some(count.run)));
             }
+            Self::Sample(n, options) => {
+                let samples = solver.sample(*n, options)?;
+                return Ok((Outcome::Samples(samples.boards, samples.swaps), Some(samples.run)));
+            }
+            Self::Estimate(n) => {
+                let estimate = solver.estimate_solutions(*n, Some(1.0))?;
+                return Ok((Outcome::Estimate(estimate.log_solutions), Some(estimate.run)));
+            }
         };
         match solution {
             Ok(found) => Ok((Outcome::Solution(found.board, found.effort), Some(found.run))),
@@ -66,6 +80,8 @@ impl std::fmt::Display for Job {
             Self::Verify(board) => write!(f, "verifying N = {}", board.n()),
             Self::Count(n) => write!(f, "counting N = {n}"),
             Self::CountShard(n, shard) => write!(f, "counting shard {shard} of N = {n}"),
+            Self::Sample(n, _) => write!(f, "sampling N = {n}"),
+            Self::Estimate(n) => write!(f, "estimating the total for N = {n}"),
         }
     }
 }
@@ -94,6 +110,10 @@ impl std::fmt::Display for Outcome {
             Self::Impossible(proof) => write!(f, "the proof that {proof}"),
             Self::Conflicts(conflicts) => write!(f, "{conflicts:?}"),
             Self::Count(count) => write!(f, "{count} solutions"),
+            Self::Samples(boards, swaps) => {
+                write!(f, "{} boards after {swaps} swaps", boards.len())
+            }
+            Self::Estimate(log_solutions) => write!(f, "ln Q = {log_solutions}"),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Solves, completes, verifies and counts N-Queens boards, on a GPU or the CPU.
+//! Solves, completes, verifies, counts and samples N-Queens boards, on a GPU or the CPU.
 //!
 //! ```
 //! let board = nqueens::solve(1_000_000)?;
@@ -40,6 +40,7 @@ mod verify;
 mod count;
 mod exact;
 mod local_search;
+mod metropolis;
 
 mod completion;
 
@@ -62,11 +63,13 @@ pub use geometry::{Attack, Line};
 pub use gpu::{Adapter, AdapterKind, adapters, are_drivers_loaded};
 pub use grading::{Grade, GradedBoard, Grader, describe_malformed};
 pub use initial::{Explicit, Start};
+pub use metropolis::SampleOptions;
 pub use model::{Board, Forbidden, Integer, Placement};
 pub use runtime::{CancelToken, Method, OutputFile, Phase, Progress, TracePoint};
 pub use solver::{
     Backend, BoardVerdict, Count, Effort, Estimate, JobSummary, Merged, PuzzleViolation, Run,
-    SetVerdict, SetVerifier, ShardCount, Solution, Solutions, Solver, Verdict, Worker,
+    Samples, SetVerdict, SetVerifier, ShardCount, Solution, SolutionEstimate, Solutions, Solver,
+    Verdict, Worker,
 };
 pub use verify::Conflicts;
 

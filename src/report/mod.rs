@@ -27,7 +27,9 @@ use crate::initial::Start;
 use crate::model::Board;
 use crate::runtime::{Method, Progress};
 use crate::selftest::CheckResult;
-use crate::solver::{Count, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution};
+use crate::solver::{
+    Count, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution, SolutionEstimate,
+};
 pub use crate::util::text::{format_count, format_integer, format_seconds};
 use crate::verify::Conflicts;
 
@@ -166,6 +168,9 @@ pub struct Report {
     /// The extrapolation of a count.
     #[serde(flatten)]
     pub estimate: Option<Estimate>,
+    /// The Monte Carlo estimate of a total.
+    #[serde(flatten)]
+    pub solution_estimate: Option<SolutionEstimate>,
 
     /// Where the job ran.
     #[serde(flatten)]
@@ -322,6 +327,14 @@ impl Report {
         self.record_run(&estimate.run);
         self.status = Some(Status::Estimated);
         self.estimate = Some(estimate.clone());
+    }
+
+    /// Records a Monte Carlo estimate. It sets no total.
+    pub fn record_solution_estimate(&mut self, estimate: &SolutionEstimate) {
+        self.record_run(&estimate.run);
+        self.status = Some(Status::Estimated);
+        self.swaps = Some(estimate.swaps);
+        self.solution_estimate = Some(estimate.clone());
     }
 
     /// Records a finished shard.

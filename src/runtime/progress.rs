@@ -31,11 +31,13 @@ pub enum Phase {
     Count,
     /// The final check of a solution.
     Check,
+    /// Running Metropolis chains.
+    Sample,
 }
 
 impl_names!(Phase, "phase":
     Setup => "setup", Start => "start", Transfer => "transfer", Settle => "settle", Deal => "deal",
-    Eject => "eject", Exact => "exact", Count => "count", Check => "check",
+    Eject => "eject", Exact => "exact", Count => "count", Check => "check", Sample => "sample",
 );
 
 /// The progress of the current phase.

@@ -5,6 +5,7 @@ use crate::count::Shard;
 use crate::error::Result;
 use crate::initial::Start;
 use crate::job::Job;
+use crate::metropolis::SampleOptions;
 use crate::model::Board;
 use crate::solver::Solver;
 use crate::util::random::{hash, reduce_range};
@@ -26,6 +27,7 @@ pub const CHECKS: &[Check] = &[
     },
     Check::new("count, totals", list_counts),
     Check::new("count, single tasks", list_count_tasks),
+    Check::new("sample and estimate", list_chain_jobs),
 ];
 
 /// The start with the most conflicts that the paper has.
@@ -147,4 +149,11 @@ fn list_count_tasks(_: &Solver) -> Result<Vec<Job>> {
         indices.map(move |index| Ok(Job::CountShard(n, Shard::new(index, task_count)?)))
     };
     samples.into_iter().flat_map(list_tasks).collect()
+}
+
+/// One window, two windows, and both sides of the limit of workgroup memory.
+fn list_chain_jobs(_: &Solver) -> Result<Vec<Job>> {
+    let options = SampleOptions::new().boards(2).sweeps(100);
+    let samples = [1, 6, 32, 33, 1024, 1025].map(|n| Job::Sample(n, options.clone()));
+    Ok(samples.into_iter().chain([Job::Estimate(5)]).collect())
 }

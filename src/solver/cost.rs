@@ -72,6 +72,13 @@ impl CostEstimate {
         Self { cpu_s, host_s: 0.0, kernel_s: 0.0 }
     }
 
+    /// A GPU runs about 2,000 chains at once, each ten times slower than a core does.
+    pub fn for_chains(n: u32, sweep_count: u32, chain_count: f64) -> Self {
+        let chain_ns = 4.0 * f64::from(sweep_count);
+        let kernel_ns = 10.0 * chain_ns * (chain_count / 2000.0).max(1.0);
+        Self::per_queen(n, chain_ns * chain_count, 30.0 * chain_count, kernel_ns)
+    }
+
     pub fn for_enumeration(empty_rows: u32) -> Self {
         let cpu_s = if empty_rows < 10 { 0.0 } else { 1.0 };
         Self { cpu_s, host_s: cpu_s, kernel_s: 0.0 }

@@ -17,13 +17,14 @@ use crate::cpu::Cpu;
 use crate::error::{Error, GpuError, Result, check_range};
 use crate::gpu::{DeviceCache, Gpu, ShaderList};
 use crate::local_search::SearchBackend;
+use crate::metropolis::ChainBackend;
 use crate::runtime::{Callback, Context, Interrupt, Observers, lock};
 use crate::verify::ConflictBackend;
 
 const MAX_THREADS: u64 = 1024;
 
 /// The kernels of every algorithm. This trait is the only way in which a job reaches a backend.
-pub(super) trait Processor: ConflictBackend + SearchBackend {}
+pub(super) trait Processor: ChainBackend + ConflictBackend + SearchBackend {}
 
 impl Processor for Cpu {}
 impl Processor for Gpu {}

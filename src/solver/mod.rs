@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use executor::Executor;
 pub use results::{
-    Count, Effort, Estimate, JobSummary, Merged, Run, ShardCount, Solution, Verdict, Worker,
+    Count, Effort, Estimate, JobSummary, Merged, Run, Samples, ShardCount, Solution,
+    SolutionEstimate, Verdict, Worker,
 };
 pub use set_verifier::{BoardVerdict, PuzzleViolation, SetVerdict, SetVerifier};
 pub use solutions::Solutions;

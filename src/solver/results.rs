@@ -268,3 +268,35 @@ pub struct Merged {
     /// The total.
     pub count: Count,
 }
+
+/// Independent, uniformly random solutions.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Samples {
+    /// The boards, which have passed the final check.
+    pub boards: Vec<Board>,
+    /// The swaps that the chains proposed.
+    pub swaps: u64,
+    /// Where the job ran.
+    pub run: Run,
+}
+
+/// A Monte Carlo estimate of the number of solutions.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SolutionEstimate {
+    /// The natural logarithm of the number of solutions.
+    pub log_solutions: f64,
+    /// The standard error of that logarithm.
+    pub log_solutions_standard_error: f64,
+    /// The number of independent chains.
+    pub chains: u64,
+    /// Whether the time limit expired before the requested precision was reached.
+    pub timed_out: bool,
+    /// The swaps that the chains proposed.
+    #[serde(skip)]
+    pub swaps: u64,
+    /// Where the job ran.
+    #[serde(skip)]
+    pub run: Run,
+}

@@ -7,4 +7,5 @@ mod bench;
 mod commands;
 mod grading;
 mod reports;
+mod sampling;
 mod sets;

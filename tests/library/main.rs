@@ -12,4 +12,5 @@ mod layers;
 mod placements;
 mod reader;
 mod records;
+mod sample;
 mod solve;

@@ -5,10 +5,12 @@ mod bench;
 mod complete;
 mod count;
 mod draw;
+mod estimate;
 mod list;
 mod manual;
 mod merge;
 mod repair;
+mod sample;
 mod selftest;
 mod solve;
 mod verify;
@@ -36,6 +38,10 @@ pub enum Command {
     Merge(merge::Merge),
     /// Stream solutions in lexicographic order
     List(list::List),
+    /// Draw uniformly random solutions
+    Sample(sample::Sample),
+    /// Estimate the number of solutions, for N up to 100,000
+    Estimate(estimate::Estimate),
     /// Render a board of any size
     Draw(draw::Draw),
     /// Benchmark the CPU and the GPU on the same jobs
@@ -72,6 +78,8 @@ impl Command {
             Self::Count(command) => command,
             Self::Merge(command) => command,
             Self::List(command) => command,
+            Self::Sample(command) => command,
+            Self::Estimate(command) => command,
             Self::Draw(command) => command,
             Self::Bench(command) => command,
             Self::Selftest(command) => command,

@@ -29,7 +29,7 @@ Examples:
 enum StartName {
     /// The paper's heuristic, which leaves at most one conflict
     Paper,
-    /// A seeded permutation: an irregular board, and a real load
+    /// A seeded permutation: an irregular board, and a real load. Not uniform: see `sample`
     Random,
     /// The stair-step formula, which is a solution already
     Explicit,
@@ -53,7 +53,7 @@ pub struct Solve {
     /// Output a puzzle: only K queens of the solution, chosen by the seed
     #[arg(long, value_name = "K", value_parser = parse_integer, conflicts_with = "start_only")]
     keep: Option<u64>,
-    /// Output K boards, from seeds S to S + K - 1
+    /// Output K boards, from seeds S to S + K - 1. They are not uniform: see `sample`
     #[arg(long, value_name = "K", value_parser = parse_positive, conflicts_with_all = ["rows", "trace"])]
     boards: Option<u64>,
     /// Stream these rows of the explicit start, from 0 and without B, for N up to 10^18

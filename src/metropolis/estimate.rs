@@ -1,0 +1,191 @@
+//! Estimates the number of solutions by thermodynamic integration.
+//!
+//! With Z(w) the sum of w^energy over all permutations, Z(1) = N! and d ln Z = E(w) dw / w, where E
+//! is the mean energy. The solutions are the fraction of Z that has no energy, at the final weight.
+//! A chain cools to that weight and heats again, so that its lag cancels to first order.
+
+use super::{
+    ChainBackend, Chains, Stage, StageSums, get_final_weight, get_mixing_sweeps, get_window_count,
+};
+use crate::error::{Error, InputError, Result, check_range};
+use crate::runtime::{Context, Phase};
+
+const MAX_N: u32 = 100_000;
+const MIN_PRECISION: f64 = 1e-4;
+
+/// The intervals of Simpson's rule. They are equal in the fourth root of the weight, which gives
+/// each about the same variance.
+const INTERVAL_COUNT: u32 = 64;
+
+/// The chains of the first round, which are enough for an error bar.
+const MIN_CHAINS: u64 = 32;
+
+/// The fewest chains from which a result is given at a time limit.
+const MIN_PARTIAL_CHAINS: usize = 8;
+
+/// The stages of every chain of an estimate, and how their sums combine.
+pub(crate) struct Schedule {
+    n: u32,
+    precision: f64,
+    stages: Vec<Stage>,
+    /// For each stage, the factors of its sums in a chain's [`Measurement`].
+    factors: Vec<Measurement>,
+}
+
+/// What one chain measures.
+#[derive(Clone, Copy, Default)]
+struct Measurement {
+    /// ln Z(1) - ln Z(final weight).
+    integral: f64,
+    /// The fraction of the time on a solution, at the final weight.
+    solution_fraction: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LogEstimate {
+    pub value: f64,
+    pub standard_error: f64,
+    pub chain_count: u64,
+    pub timed_out: bool,
+}
+
+impl Schedule {
+    pub fn new(n: u32, precision: Option<f64>) -> Result<Self> {
+        check_range("N", n, 1..=MAX_N)?;
+        let default_precision = f64::from(n).sqrt() / 200.0;
+        let precision = precision.unwrap_or(default_precision);
+        if !(MIN_PRECISION..f64::INFINITY).contains(&precision) {
+            let expected = format!("a standard error of at least {MIN_PRECISION}");
+            let text = precision.to_string();
+            return Err(InputError::Syntax { type_name: "precision", text, expected }.into());
+        }
+        // The lag's remaining bias is about N (log2(N) / (15 stage_sweeps))^2, as measured with
+        // short stages up to N = 10,000. This length keeps it below a tenth of the precision.
+        let stage_sweeps = (f64::from(n) / precision.min(default_precision)).sqrt();
+        let stage_sweeps = (stage_sweeps * f64::from(n.ilog2().max(4)) / 4.0).ceil() as u32;
+
+        let final_weight = get_final_weight(n);
+        let final_root = (f64::from(final_weight) / 2f64.powi(32)).sqrt().sqrt();
+        let step = (1.0 - final_root) / f64::from(INTERVAL_COUNT);
+        let ramp = (0..=INTERVAL_COUNT).map(|index| {
+            let root = 1.0 - f64::from(index) * step;
+            let is_end = index % INTERVAL_COUNT == 0;
+            let simpson_factor = f64::from(if is_end { 1 } else { 2 + 2 * (index % 2) }) / 3.0;
+            // dw / w = 4 d(root) / root, and each direction contributes half.
+            let integral = simpson_factor * step * 2.0 / root;
+            let weight = (root * root * root * root * 2f64.powi(32)) as u32;
+            (weight, stage_sweeps, Measurement { integral, solution_fraction: 0.0 })
+        });
+        let hold = [
+            (final_weight, get_mixing_sweeps(n), Measurement::default()),
+            (
+                final_weight,
+                16 * stage_sweeps,
+                Measurement { integral: 0.0, solution_fraction: 1.0 },
+            ),
+        ];
+
+        let (mut schedule, mut start) = (Self { n, precision, stages: vec![], factors: vec![] }, 0);
+        for (weight, sweep_count, factors) in ramp.clone().chain(hold).chain(ramp.rev()) {
+            let state_count = f64::from(sweep_count) * f64::from(get_window_count(n));
+            schedule.stages.push(Stage { sweeps: start..start + sweep_count, weight });
+            schedule.factors.push(Measurement {
+                integral: factors.integral / state_count,
+                solution_fraction: factors.solution_fraction / state_count,
+            });
+            start += sweep_count;
+        }
+        Ok(schedule)
+    }
+
+    pub fn get_sweeps(&self) -> u32 {
+        self.stages.last().map_or(0, |stage| stage.sweeps.end)
+    }
+
+    /// The number of chains that the precision is expected to need, from measured variances.
+    pub fn predict_chain_count(&self) -> f64 {
+        let chain_variance = 50.0 * f64::from(self.n) / f64::from(self.get_sweeps());
+        (chain_variance / self.precision.powi(2)).max(MIN_CHAINS as f64)
+    }
+
+    fn combine_sums(&self, sums: &[StageSums]) -> Measurement {
+        let mut total = Measurement::default();
+        for (sums, factors) in sums.iter().zip(&self.factors) {
+            total.integral += factors.integral * sums.energy as f64;
+            total.solution_fraction += factors.solution_fraction * sums.solution_count as f64;
+        }
+        total
+    }
+}
+
+/// Adds rounds of chains until the standard error is within the precision. The rounds do not
+/// depend on the backend's batches, so neither does the result.
+pub(crate) fn estimate_log_solutions(
+    context: &Context,
+    backend: &dyn ChainBackend,
+    schedule: &Schedule,
+    seed: u64,
+) -> Result<LogEstimate> {
+    context.enter_phase(Phase::Sample);
+    let (mut measurements, mut chain_count) = (Vec::new(), MIN_CHAINS);
+    loop {
+        match measure_chains(context, backend, schedule, seed, chain_count, &mut measurements) {
+            Err(Error::GaveUp(_)) if measurements.len() >= MIN_PARTIAL_CHAINS => {
+                let estimate = pool_measurements(schedule.n, &measurements);
+                return Ok(LogEstimate { timed_out: true, ..estimate });
+            }
+            result => result?,
+        }
+        let estimate = pool_measurements(schedule.n, &measurements);
+        if estimate.standard_error <= schedule.precision {
+            return Ok(estimate);
+        }
+        let growth = (1.1 * (estimate.standard_error / schedule.precision).powi(2)).min(16.0);
+        chain_count = (chain_count as f64 * growth).ceil() as u64;
+    }
+}
+
+/// Extends `measurements` to `chain_count` chains.
+fn measure_chains(
+    context: &Context,
+    backend: &dyn ChainBackend,
+    schedule: &Schedule,
+    seed: u64,
+    chain_count: u64,
+    measurements: &mut Vec<Measurement>,
+) -> Result<()> {
+    let Schedule { n, ref stages, .. } = *schedule;
+    let batch_len = backend.get_batch_len(context, n);
+    for start in (measurements.len() as u64..chain_count).step_by(batch_len as usize) {
+        context.report_progress(start, chain_count.max(schedule.predict_chain_count() as u64))?;
+        let end = chain_count.min(start + u64::from(batch_len));
+        let mut chains = Chains::new(context, n, seed, start..end)?;
+        let sums = backend.advance_chains(context, &mut chains, stages)?;
+        measurements.extend(sums.chunks(stages.len()).map(|sums| schedule.combine_sums(sums)));
+        let proposal_count = (end - start) * u64::from(n) * u64::from(schedule.get_sweeps());
+        context.counters.swaps.add(proposal_count);
+        context.counters.candidates.add(proposal_count);
+    }
+    Ok(())
+}
+
+/// Takes the logarithm of the mean solution fraction, since a mean of logarithms is biased low.
+/// The error follows from each chain's first-order effect on the result.
+fn pool_measurements(n: u32, measurements: &[Measurement]) -> LogEstimate {
+    let count = measurements.len() as f64;
+    let compute_mean = |get_term: &dyn Fn(&Measurement) -> f64| {
+        measurements.iter().map(get_term).sum::<f64>() / count
+    };
+    let integral = compute_mean(&|chain| chain.integral);
+    let fraction = compute_mean(&|chain| chain.solution_fraction);
+    let variance = compute_mean(&|chain| {
+        (chain.solution_fraction / fraction - 1.0 - (chain.integral - integral)).powi(2)
+    });
+    let log_factorial: f64 = (1..=n).map(|factor| f64::from(factor).ln()).sum();
+    LogEstimate {
+        value: log_factorial - integral + fraction.ln(),
+        standard_error: (variance / (count - 1.0)).sqrt(),
+        chain_count: measurements.len() as u64,
+        timed_out: false,
+    }
+}

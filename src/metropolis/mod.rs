@@ -1,0 +1,82 @@
+//! Metropolis chains on permutations, which give uniform solutions and estimates of their number.
+//!
+//! The energy of a permutation is its number of attacking pairs, and its stationary probability is
+//! proportional to `weight` to that power. So all solutions are equally likely at every weight.
+//! Each proposal and its random number are hashes of the chain's seed and the proposal's index,
+//! and the kernels use only integers, so every backend runs exactly the same chain.
+
+mod chains;
+mod cpu;
+mod estimate;
+pub(crate) mod gpu;
+mod sample;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use chains::Chains;
+pub(crate) use estimate::{Schedule, estimate_log_solutions};
+pub use sample::SampleOptions;
+pub(crate) use sample::sample_solutions;
+
+use crate::error::Result;
+use crate::runtime::Context;
+
+/// The most proposals in a window, and the size of a workgroup.
+const MAX_WINDOW_LEN: u32 = 32;
+
+/// A larger increase of the energy is accepted as often as this one. It needs as many queens on
+/// four diagonals, which has a probability below 10^-16 in a random permutation.
+const MAX_DELTA: u32 = 31;
+
+/// Consecutive sweeps at one temperature.
+#[derive(Clone, Debug)]
+pub(crate) struct Stage {
+    sweeps: Range<u32>,
+    /// The Boltzmann factor of one attacking pair, in units of 2^-32.
+    weight: u32,
+}
+
+/// Sums over the states of one chain after each window of one stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct StageSums {
+    energy: u64,
+    solution_count: u64,
+}
+
+/// A backend that runs chains.
+pub(crate) trait ChainBackend: Sync {
+    /// The number of chains for `n` queens that keeps this backend busy.
+    fn get_batch_len(&self, context: &Context, n: u32) -> u32;
+
+    /// Runs every chain through `stages`, and returns the sums of each chain and stage in turn.
+    fn advance_chains(
+        &self,
+        context: &Context,
+        chains: &mut Chains,
+        stages: &[Stage],
+    ) -> Result<Vec<StageSums>>;
+}
+
+/// The windows of a sweep. Each proposes to swap one random row with each of a range of rows.
+fn get_window_count(n: u32) -> u32 {
+    n.div_ceil(get_window_len(n))
+}
+
+fn get_window_len(n: u32) -> u32 {
+    n.div_ceil(n.div_ceil(MAX_WINDOW_LEN))
+}
+
+/// The weight at which chains are inspected for solutions. A chain is on a solution for about
+/// exp(-2.6 N weight) of its time. Small boards have few swaps between solutions, so they need a
+/// larger weight to mix.
+fn get_final_weight(n: u32) -> u32 {
+    ((32 << 32) / (u64::from(n) * u64::from(32 + n.min(480)))) as u32
+}
+
+/// The sweeps at the final weight after which a chain has forgotten its start.
+fn get_mixing_sweeps(n: u32) -> u32 {
+    200 + 20 * n.ilog2()
+}

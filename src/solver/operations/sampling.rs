@@ -1,0 +1,67 @@
+//! The operations that run Metropolis chains.
+
+use crate::error::Result;
+use crate::metropolis::{self, SampleOptions, Schedule};
+use crate::solver::cost::CostEstimate;
+use crate::solver::{JobSummary, Samples, SolutionEstimate, Solver};
+use crate::{exact, memory};
+
+impl Solver {
+    /// Draws independent solutions for `n` queens, from 1 to 10 million, each with the same
+    /// probability. Each comes from a Markov chain of its own.
+    ///
+    /// ```
+    /// let options = nqueens::SampleOptions::new().boards(10);
+    /// let samples = nqueens::Solver::new().sample(100, &options)?;
+    /// assert_eq!(samples.boards.len(), 10);
+    /// # Ok::<(), nqueens::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`solve`](Self::solve).
+    pub fn sample(&self, n: u32, options: &SampleOptions) -> Result<Samples> {
+        options.check(n)?;
+        let board_count = u64::from(options.board_count);
+        memory::check_available_memory((board_count + 7) * (4 * u64::from(n) + 64))?;
+        let (boards, JobSummary { run, swaps, .. }) = self.executor.run(
+            CostEstimate::for_chains(n, options.get_sweeps(n), board_count as f64),
+            move |_: &_| vec![metropolis::gpu::get_shader(n)],
+            |context, processor| {
+                exact::check_solvable(context, n)?;
+                metropolis::sample_solutions(context, processor, n, self.seed, options)
+            },
+        )?;
+        Ok(Samples { boards, swaps, run })
+    }
+
+    /// Estimates the number of solutions for `n` queens, from 1 to 100,000. `precision` is the
+    /// standard error of its natural logarithm to reach, by default the square root of `n` over 200.
+    ///
+    /// ```
+    /// let estimate = nqueens::Solver::new().estimate_solutions(8, None)?;
+    /// assert!((estimate.log_solutions.exp() - 92.0).abs() < 5.0);
+    /// # Ok::<(), nqueens::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`solve`](Self::solve). A time limit is an error only if under eight chains have finished.
+    pub fn estimate_solutions(&self, n: u32, precision: Option<f64>) -> Result<SolutionEstimate> {
+        let schedule = Schedule::new(n, precision)?;
+        let (estimate, JobSummary { run, swaps, .. }) = self.executor.run(
+            CostEstimate::for_chains(n, schedule.get_sweeps(), schedule.predict_chain_count()),
+            move |_: &_| vec![metropolis::gpu::get_shader(n)],
+            |context, processor| {
+                exact::check_solvable(context, n)?;
+                metropolis::estimate_log_solutions(context, processor, &schedule, self.seed)
+            },
+        )?;
+        Ok(SolutionEstimate {
+            log_solutions: estimate.value,
+            log_solutions_standard_error: estimate.standard_error,
+            chains: estimate.chain_count,
+            timed_out: estimate.timed_out,
+            swaps,
+            run,
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! The `sample` and `estimate` commands.
+
+use serde_json::json;
+
+use crate::shell::Shell;
+
+#[test]
+fn sampled_set_verifies_and_starts_with_the_single_board() {
+    let shell = Shell::new();
+    shell
+        .run("sample 40 --boards 50 --seed 3 -o set.txt --json")
+        .assert_report(0, json!({"status": "solved", "board_count": 50, "checked": true}));
+    shell
+        .run("verify set.txt --json")
+        .assert_report(0, json!({"status": "valid", "distinct_count": 50}));
+    let get_cols = |arguments| shell.run(arguments).parse_report()["cols"].clone();
+    let cols = get_cols("sample 40 --seed 3 --json");
+    assert!(cols.is_array() && cols == get_cols("draw set.txt --board 1 --json"));
+    shell.run("sample 3 --json").assert_report(1, json!({"status": "impossible"}));
+}
+
+#[test]
+fn estimate_reports_its_logarithm_and_count_points_to_it() {
+    let shell = Shell::new();
+    let report = shell.run("estimate 8 --precision 0.05 --json").parse_report();
+    let [value, error] =
+        ["log_solutions", "log_solutions_standard_error"].map(|key| report[key].as_f64().unwrap());
+    assert!(error <= 0.05 && (value - 92f64.ln()).abs() < 4.0 * error, "{report}");
+    assert!(report["status"] == "estimated" && report.get("solutions").is_none(), "{report}");
+    shell.run("count 40").assert_contains(2, "nqueens estimate");
+}
