@@ -15,15 +15,17 @@ from ._functions import (
     complete,
     count_attacking_pairs,
     count_solutions,
+    estimate_solutions,
     list_solutions,
     repair,
+    sample,
     selftest,
     solve,
     verify,
     verify_files,
 )
 from ._native import Impossible
-from ._results import Adapter, Attack, Check, Conflicts, Progress, Solution, Verdict
+from ._results import Adapter, Attack, Check, Conflicts, Estimate, Progress, Solution, Verdict
 from ._solver import Options, Solver, list_adapters
 
 __version__ = _get_version("nqueens-gpu")
@@ -33,6 +35,7 @@ __all__ = [
     "Attack",
     "Check",
     "Conflicts",
+    "Estimate",
     "Impossible",
     "Options",
     "Progress",
@@ -43,6 +46,7 @@ __all__ = [
     "complete",
     "count_attacking_pairs",
     "count_solutions",
+    "estimate_solutions",
     "list_adapters",
     "list_solutions",
     "parse_boards",
@@ -50,6 +54,7 @@ __all__ = [
     "read_puzzle",
     "read_puzzles",
     "repair",
+    "sample",
     "selftest",
     "solve",
     "verify",

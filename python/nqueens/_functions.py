@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._files import FilePath, Notation, Puzzle
-from ._results import Check, Conflicts, Solution, Verdict
+from ._results import Check, Conflicts, Estimate, Solution, Verdict
 from ._solver import Options, Solver, Start
 
 if TYPE_CHECKING:
@@ -119,6 +119,19 @@ def list_solutions(
 ) -> Iterator[NDArray[np.uint32]]:
     """Yields up to `limit` solutions or completions in lexicographic order, in constant memory."""
     return _get_solver(options).list_solutions(n_or_board, unique=unique, limit=limit, blocked=blocked)
+
+
+def sample(n: int, *, boards: int = 1, sweeps: int | None = None, **options: Unpack[Options]) -> NDArray[np.uint32]:
+    """Draws independent, uniformly random solutions, as an array of `boards` by `n`.
+
+    Each comes from a Markov chain, whose length `sweeps` overrides.
+    """
+    return _get_solver(options).sample(n, boards=boards, sweeps=sweeps)
+
+
+def estimate_solutions(n: int, *, precision: float | None = None, **options: Unpack[Options]) -> Estimate:
+    """Estimates the number of solutions, until the standard error of its logarithm is within `precision`."""
+    return _get_solver(options).estimate_solutions(n, precision=precision)
 
 
 def selftest(**options: Unpack[Options]) -> list[Check]:

@@ -84,6 +84,18 @@ class Verdict:
         return self.status == "valid"
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """A Monte Carlo estimate of the number of solutions."""
+
+    log_solutions: float
+    """The natural logarithm."""
+    log_solutions_standard_error: float
+    chains: int
+    timed_out: bool
+    """Whether the time limit expired before the precision was reached."""
+
+
 class Progress(NamedTuple):
     """The progress of the current phase of a job."""
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arrays import convert_blocked, convert_board, convert_integers, convert_puzzle
 from ._files import FilePath, Notation, Puzzle
-from ._results import Adapter, Attack, Check, Conflicts, Progress, Solution, Verdict
+from ._results import Adapter, Attack, Check, Conflicts, Estimate, Progress, Solution, Verdict
 
 Backend: TypeAlias = Literal["auto", "cpu", "gpu"]
 Start: TypeAlias = Literal["paper", "random", "explicit"]
@@ -170,6 +170,14 @@ class Solver:
         """See `nqueens.list_solutions`."""
         given = convert_puzzle(n_or_board)
         return self._get_native().list_completions(given, convert_blocked(blocked, len(given)), unique, limit)
+
+    def sample(self, n: int, *, boards: int = 1, sweeps: int | None = None) -> NDArray[np.uint32]:
+        """See `nqueens.sample`."""
+        return self._get_native().sample(n, boards, sweeps).reshape(boards, n)
+
+    def estimate_solutions(self, n: int, *, precision: float | None = None) -> Estimate:
+        """See `nqueens.estimate_solutions`."""
+        return Estimate(**json.loads(self._get_native().estimate_solutions(n, precision)))
 
     def selftest(self) -> list[Check]:
         """See `nqueens.selftest`."""

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use nqueens::format::Fields;
 use nqueens::report::Report;
-use nqueens::{Backend, Board, CountOptions, PuzzleViolation, Start};
+use nqueens::{Backend, Board, CountOptions, PuzzleViolation, SampleOptions, Start};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -224,6 +224,25 @@ impl Solver {
         Ok(self
             .run(n.py(), |solver| solver.count(size, &CountOptions::new().unique(unique)))?
             .solutions)
+    }
+
+    /// The columns of each board in turn.
+    fn sample<'py>(&self, n: &Any<'py>, boards: &Any, sweeps: &Any) -> PyResult<Any<'py>> {
+        let (size, mut options) =
+            (extract("n", n)?, SampleOptions::new().boards(extract("boards", boards)?));
+        if let Some(sweeps) = extract_optional("sweeps", sweeps)? {
+            options = options.sweeps(sweeps);
+        }
+        let boards = self.run(n.py(), |solver| solver.sample(size, &options))?.boards;
+        let cols: Vec<u32> = boards.into_iter().flat_map(Board::into_cols).collect();
+        Ok(cols.into_pyarray(n.py()).into_any())
+    }
+
+    /// The estimate as JSON.
+    fn estimate_solutions(&self, n: &Any, precision: Option<f64>) -> PyResult<String> {
+        let size = extract("n", n)?;
+        let estimate = self.run(n.py(), |solver| solver.estimate_solutions(size, precision))?;
+        Ok(serde_json::to_string(&estimate).map_err(std::io::Error::from)?)
     }
 
     fn count_completions(&self, board: &Any, blocked: Blocked, unique: bool) -> PyResult<u128> {
