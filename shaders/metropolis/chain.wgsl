@@ -137,7 +137,9 @@ fn advance_chain(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_ind
     var done = 0u;
     for (; done < params.window_count; done++) {
         run_window(hash(hash(seed, sweep), window), window * params.window_len, lane);
-        stage_sums += vec4u(energy, u32(stage_sums.x > ~energy), u32(energy == 0u), 0u);
+        let terms = vec2u(energy, u32(energy == 0u));
+        let carries = vec2u(stage_sums.xz > ~terms);
+        stage_sums += vec4u(terms.x, carries.x, terms.y, carries.y);
         window++;
         if window == params.windows_per_sweep {
             window = 0u;

@@ -13,8 +13,8 @@ use crate::memory::{allocate_zeroed, prefetch};
 use crate::runtime::Context;
 use crate::util::random::{hash, reduce_range};
 
-/// The rows of one thread's chains in a batch.
-const BATCH_ROWS: u32 = 1 << 13;
+/// The proposals of one thread in a batch, which a time limit discards.
+const BATCH_PROPOSALS: u32 = 1 << 22;
 
 /// The proposals between two checks for an interrupt.
 const INTERRUPT_INTERVAL: u32 = 1 << 18;
@@ -31,8 +31,10 @@ const LANE_COUNT: usize = MAX_WINDOW_LEN as usize;
 type Thresholds = [u32; MAX_DELTA as usize + 1];
 
 impl ChainBackend for Cpu {
-    fn get_batch_len(&self, context: &Context, n: u32) -> u32 {
-        context.thread_count as u32 * BATCH_ROWS.div_ceil(n)
+    fn get_batch_len(&self, context: &Context, n: u32, sweep_count: u32) -> u32 {
+        // A short chain counts as a longer one, which bounds the memory of a batch.
+        let chain_count = BATCH_PROPOSALS.div_ceil(n.saturating_mul(sweep_count.max(256)));
+        context.thread_count as u32 * chain_count
     }
 
     fn advance_chains(

@@ -155,7 +155,7 @@ fn measure_chains(
     measurements: &mut Vec<Measurement>,
 ) -> Result<()> {
     let Schedule { n, ref stages, .. } = *schedule;
-    let batch_len = backend.get_batch_len(context, n);
+    let batch_len = backend.get_batch_len(context, n, schedule.get_sweeps());
     for start in (measurements.len() as u64..chain_count).step_by(batch_len as usize) {
         context.report_progress(start, chain_count.max(schedule.predict_chain_count() as u64))?;
         let end = chain_count.min(start + u64::from(batch_len));

@@ -62,7 +62,7 @@ pub(crate) fn get_shader(n: u32) -> Shader {
 }
 
 impl ChainBackend for Gpu {
-    fn get_batch_len(&self, _: &Context, n: u32) -> u32 {
+    fn get_batch_len(&self, _: &Context, n: u32, _: u32) -> u32 {
         (MAX_BATCH_WORDS / get_chain_words(n)).clamp(1, MAX_BATCH_LEN)
     }
 

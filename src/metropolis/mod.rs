@@ -48,8 +48,8 @@ pub(crate) struct StageSums {
 
 /// A backend that runs chains.
 pub(crate) trait ChainBackend: Sync {
-    /// The number of chains for `n` queens that keeps this backend busy.
-    fn get_batch_len(&self, context: &Context, n: u32) -> u32;
+    /// The number of chains of `sweep_count` sweeps that keeps this backend busy.
+    fn get_batch_len(&self, context: &Context, n: u32, sweep_count: u32) -> u32;
 
     /// Runs every chain through `stages`, and returns the sums of each chain and stage in turn.
     fn advance_chains(

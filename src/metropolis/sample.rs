@@ -71,7 +71,7 @@ pub(crate) fn sample_solutions(
     options: &SampleOptions,
 ) -> Result<Vec<Board>> {
     let mut boards = Vec::new();
-    let batch_len = backend.get_batch_len(context, n);
+    let batch_len = backend.get_batch_len(context, n, options.get_sweeps(n));
     for Range { start, end } in chunk_ranges(options.board_count, batch_len) {
         context.enter_phase(Phase::Sample);
         context.report_progress(start.into(), options.board_count.into())?;
