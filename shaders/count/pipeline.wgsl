@@ -139,6 +139,11 @@ fn record_leaf() {
     }
 }
 
+// Any order of stages gives the same table. The host selects this one for a slow shader compiler.
+fn run_short_schedule() {
+    run_stage_6(); run_stage_5(padding_flags.x == 1u); run_stage_4(); run_stage_3(); run_stage_2(); record_leaf();
+}
+
 // The two schedules are near the cheapest that a search found on simulated tables of N = 26.
 
 // For a color with at most half of the queens, most of whose nodes are leaves.

@@ -126,7 +126,12 @@ fn fetch_root(node: ptr<private, Node>) {
 }
 
 fn run_pipeline() {
-    if is_dense {
+    if USES_SHORT_SCHEDULE == 1u {
+        for (var index = 0u; index < 4u * SCHEDULES_PER_ROUND; index++) {
+            if is_dense { fetch_root(&node_6); } else { fetch_root(&node_5); }
+            run_short_schedule();
+        }
+    } else if is_dense {
         for (var index = 0u; index < SCHEDULES_PER_ROUND; index++) {
             fetch_root(&node_6);
             run_dense_schedule();
@@ -185,8 +190,12 @@ fn search_table(lane: u32) -> u32 {
         }
     }
     while is_pipeline_busy() {
-        run_stage_6();
-        run_sparse_schedule();
+        if USES_SHORT_SCHEDULE == 1u {
+            run_short_schedule();
+        } else {
+            run_stage_6();
+            run_sparse_schedule();
+        }
     }
     assert_loop_completed(has_ended && !is_pipeline_busy());
     return state;

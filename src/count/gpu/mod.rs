@@ -92,12 +92,16 @@ fn get_table_words(n: u32, max_workgroup_bytes: u32) -> [u32; 2] {
     [local_words.max((1 << (n / 2)) / 4), local_words]
 }
 
-fn get_shader(n: u32, max_workgroup_bytes: u32) -> Shader {
+fn get_shader(n: u32, max_workgroup_bytes: u32, uses_short_schedule: bool) -> Shader {
     let [table_words, local_words] = get_table_words(n, max_workgroup_bytes);
     Shader {
         name: "count",
         source: include_shaders!("count/pipeline", "count/search", "count/chain"),
-        constants: vec![("TABLE_WORDS", table_words), ("LOCAL_WORDS", local_words)],
+        constants: vec![
+            ("TABLE_WORDS", table_words),
+            ("LOCAL_WORDS", local_words),
+            ("USES_SHORT_SCHEDULE", uses_short_schedule.into()),
+        ],
         kernels: &[KERNEL],
         bindings: Bindings::NAMES,
         params_bytes: size_of::<Params>(),
@@ -105,7 +109,9 @@ fn get_shader(n: u32, max_workgroup_bytes: u32) -> Shader {
 }
 
 pub(crate) fn get_shaders(n: u32, device: &Device) -> Vec<Shader> {
-    vec![get_shader(n, device.get_max_workgroup_bytes())]
+    // SwiftShader needs many minutes and gigabytes to compile the unrolled schedules.
+    let uses_short_schedule = device.adapter.name.contains("SwiftShader");
+    vec![get_shader(n, device.get_max_workgroup_bytes(), uses_short_schedule)]
 }
 
 /// Whether overflows explain `missing_leaves`. One of a low entry loses 65,535, since it carries into
@@ -189,7 +195,7 @@ impl<'a> GpuCounter<'a> {
             context,
             catalog,
             stream,
-            program: device.get_program(&get_shader(n, device.get_max_workgroup_bytes()))?,
+            program: device.get_program(&get_shaders(n, device)[0])?,
             buffers,
             uploader,
             downloader: Downloader::new(chunk_bytes),

@@ -18,7 +18,7 @@ fn shader_matches_host() {
     ];
     for n in [1, 26, 32] {
         let structs = [Params::LAYOUT, WorkItem::LAYOUT, TableRows::LAYOUT];
-        assert_matches_host(&get_shader(n, 16_384), &structs, &constants);
+        assert_matches_host(&get_shader(n, 16_384, false), &structs, &constants);
     }
 }
 
