@@ -1,8 +1,7 @@
 import math
 
-import pytest
-
 import nqueens
+import pytest
 
 
 def test_sample_gives_a_solution_in_each_row():
