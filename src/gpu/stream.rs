@@ -7,6 +7,7 @@
 //! keeps a submission far below any watchdog and lets a job stop promptly.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,7 @@ use super::timestamps::{MAX_PASSES, PassTimer, TIMESTAMP_BYTES};
 use super::{Device, Program, Shader, WORKGROUP_SIZE, include_shaders, shader_struct};
 use crate::error::{GpuError, Result};
 use crate::runtime::Context;
+use crate::util::random::mix;
 
 const ACCUMULATOR_COUNT: usize = 4;
 const MAX_IN_FLIGHT: usize = 4;
@@ -73,6 +75,9 @@ pub(crate) struct Stream<'a> {
     /// The serial number of `recording`.
     serial: u32,
     dispatched_workgroups: u32,
+    /// The counter's initial value. It differs between streams, so that reused memory with an
+    /// earlier stream's report cannot pass for a complete submission.
+    counter_offset: u32,
     accumulators: [u64; ACCUMULATOR_COUNT],
     accumulators_at_last_read: [u64; ACCUMULATOR_COUNT],
     budgets: WorkBudgets,
@@ -143,18 +148,23 @@ impl<'a> Stream<'a> {
         let report_usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
         let create_report =
             |_| device.create_buffer("report", TIMESTAMP_OFFSET + TIMESTAMP_BYTES, report_usage);
+        static STREAM_COUNT: AtomicU32 = AtomicU32::new(0);
+        let counter_offset = mix(STREAM_COUNT.fetch_add(1, Relaxed));
+        let status = device.create_storage_buffer("status", size_of::<DispatchStatus>() as u32 / 4);
+        device.guard(|| device.queue.write_buffer(&status, 0, &counter_offset.to_ne_bytes()))?;
         Ok(Self {
             device,
             context,
             recording: Recording::new(device),
             in_flight: VecDeque::new(),
-            status: device.create_storage_buffer("status", size_of::<DispatchStatus>() as u32 / 4),
+            status,
             reports: std::array::from_fn(create_report),
             timer: PassTimer::new(device),
             heartbeat: device.get_program(&get_heartbeat_shader())?,
             bind_groups: HashMap::new(),
             serial: 0,
             dispatched_workgroups: 0,
+            counter_offset,
             accumulators: [0; _],
             accumulators_at_last_read: [0; _],
             budgets: WorkBudgets::default(),
@@ -391,8 +401,8 @@ impl<'a> Stream<'a> {
         let view = report.get_mapped_range(..).map_err(to_driver_error)?;
         let status: DispatchStatus =
             bytemuck::pod_read_unaligned(&view[..size_of::<DispatchStatus>()]);
-        if status.completed_workgroups != expected {
-            let found = status.completed_workgroups;
+        let found = status.completed_workgroups.wrapping_sub(self.counter_offset);
+        if found != expected {
             return Err(GpuError::IncompleteSubmission { serial, expected, found }.into());
         }
         let timestamps = &view[TIMESTAMP_OFFSET as usize..];
