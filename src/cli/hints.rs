@@ -11,11 +11,6 @@ pub fn get_hint(error: &Error) -> Option<String> {
         Error::OutOfGpuMemory { .. } => "use --backend cpu",
         Error::InvalidInput(InputError::EmptyRows { .. }) => "use `nqueens complete`",
         Error::InvalidInput(InputError::GridTooLarge { .. }) => "use txt or npy, or draw a picture",
-        Error::InvalidInput(InputError::OutOfRange { parameter: "N", value, range })
-            if range == &(1..=32) && *value > 32 =>
-        {
-            "for an approximate total, use `nqueens estimate`"
-        }
         _ => return None,
     };
     Some(hint.to_owned())

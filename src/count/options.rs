@@ -14,6 +14,9 @@ pub struct CountOptions {
 }
 
 impl CountOptions {
+    /// The largest N of a count.
+    pub const MAX_N: u32 = super::task::MAX_N;
+
     /// Counts all solutions, with no checkpoint.
     pub fn new() -> Self {
         Self::default()

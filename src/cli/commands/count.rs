@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use nqueens::format::Reading;
 use nqueens::report::{Status, format_count, format_integer, format_seconds};
 use nqueens::{CountOptions, Progress, Shard};
@@ -113,6 +113,10 @@ impl Count {
         let puzzle = self.input.read_puzzle(session, console)?;
         console.flush_footnotes();
         let count = match (puzzle, self.shard) {
+            (Puzzle::Plain(n), _) if n > CountOptions::MAX_N => bail!(
+                "N must be between 1 and {}, but is {n}; for an approximate total, use `nqueens estimate`",
+                CountOptions::MAX_N
+            ),
             (Puzzle::Given(board, forbidden), _) => {
                 session.solver.count_avoiding(&board, &forbidden, self.input.unique)?
             }

@@ -108,10 +108,10 @@ fn get_shader(n: u32, max_workgroup_bytes: u32, uses_short_schedule: bool) -> Sh
     }
 }
 
-pub(crate) fn get_shaders(n: u32, device: &Device) -> Vec<Shader> {
+pub(crate) fn select_shader(n: u32, device: &Device) -> Shader {
     // SwiftShader needs many minutes and gigabytes to compile the unrolled schedules.
     let uses_short_schedule = device.adapter.name.contains("SwiftShader");
-    vec![get_shader(n, device.get_max_workgroup_bytes(), uses_short_schedule)]
+    get_shader(n, device.get_max_workgroup_bytes(), uses_short_schedule)
 }
 
 /// Whether overflows explain `missing_leaves`. One of a low entry loses 65,535, since it carries into
@@ -164,10 +164,10 @@ impl<'a> GpuCounter<'a> {
             _ => 256,
         };
         let [table_words, _] = get_table_words(n, device.get_max_workgroup_bytes());
-        let item_words = (ITEMS_PER_WORKSPACE * size_of::<WorkItem>() / 4) as u32;
+        let item_words = workspace_count * (ITEMS_PER_WORKSPACE * size_of::<WorkItem>() / 4) as u32;
         let sizes = [
             ("counters", 2 + workspace_count),
-            ("items", workspace_count * item_words),
+            ("items", item_words),
             (
                 "chains",
                 workspace_count * (TABLES_PER_WORKSPACE * size_of::<TableRows>() / 4) as u32,
@@ -181,11 +181,12 @@ impl<'a> GpuCounter<'a> {
         let create_buffers =
             || sizes.map(|(label, word_count)| device.create_storage_buffer(label, word_count));
         let buffers = device.allocate(bytes, create_buffers)?;
-        let chunk_bytes = 4 * u64::from(sizes[1].1.max(sizes[3].1));
+        let [_, _, _, col_sets, entry_keys, ..] = &buffers;
+        let chunk_bytes = 4 * u64::from(item_words).max(catalog.col_sets.len() as u64);
         let (mut stream, mut uploader) =
             (Stream::new(device, context)?, Uploader::new(chunk_bytes));
-        uploader.upload(&mut stream, &catalog.col_sets, &buffers[3], 0)?;
-        uploader.upload(&mut stream, &catalog.entry_keys, &buffers[4], 0)?;
+        uploader.upload(&mut stream, &catalog.col_sets, col_sets, 0)?;
+        uploader.upload(&mut stream, &catalog.entry_keys, entry_keys, 0)?;
 
         let index_bits = odd_count.max(2);
         let max_workgroup_work =
@@ -195,7 +196,7 @@ impl<'a> GpuCounter<'a> {
             context,
             catalog,
             stream,
-            program: device.get_program(&get_shaders(n, device)[0])?,
+            program: device.get_program(&select_shader(n, device))?,
             buffers,
             uploader,
             downloader: Downloader::new(chunk_bytes),
@@ -262,21 +263,17 @@ impl<'a> GpuCounter<'a> {
         );
 
         let (start, stream) = (Instant::now(), &mut self.stream);
-        self.uploader.upload(stream, &counters, &self.buffers[0], 0)?;
-        self.uploader.upload(stream, &items, &self.buffers[1], 0)?;
-        self.uploader.upload(stream, &chains, &self.buffers[2], 0)?;
+        let [counter_buffer, item_buffer, chain_buffer, ..] = &self.buffers;
+        self.uploader.upload(stream, &counters, counter_buffer, 0)?;
+        self.uploader.upload(stream, &items, item_buffer, 0)?;
+        self.uploader.upload(stream, &chains, chain_buffer, 0)?;
         let dispatch = Dispatch {
             kernel: KERNEL,
             workgroups: self.workspace_count.min(items.len()) as u32,
             work: 0,
         };
         stream.dispatch_whole(&self.program, dispatch, &params, self.buffers.clone())?;
-        self.downloader.request(
-            stream,
-            &self.buffers[1],
-            0,
-            (size_of_val(&items[..]) / 4) as u32,
-        )?;
+        self.downloader.request(stream, item_buffer, 0, (size_of_val(&items[..]) / 4) as u32)?;
         refill(self);
         self.downloader.receive(&mut self.stream, &mut items)?;
         let accumulators = self.stream.read_accumulators()?;

@@ -105,7 +105,7 @@ impl Solver {
     /// # Errors
     /// As [`count`](Self::count).
     pub fn estimate_count(&self, n: u32, unique: bool) -> Result<Estimate> {
-        let shaders = move |device: &_| count::gpu::get_shaders(n, device);
+        let shaders = move |device: &_| vec![count::gpu::select_shader(n, device)];
         let (extrapolation, JobSummary { run, .. }) = self.executor.run_on_all(
             CostEstimate::for_count(n, Shard::WHOLE),
             shaders,
@@ -156,7 +156,7 @@ impl Solver {
     ) -> Result<ShardCount> {
         let (subtotal, JobSummary { run, .. }) = self.executor.run_on_all(
             CostEstimate::for_count(n, shard),
-            move |device: &_| count::gpu::get_shaders(n, device),
+            move |device: &_| vec![count::gpu::select_shader(n, device)],
             move |context, processors, statistics| {
                 let subtotal = count::run_shard(
                     context,
