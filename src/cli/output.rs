@@ -81,6 +81,8 @@ pub fn is_stdout(path: &Path) -> bool {
     path == "-" || path == "/dev/stdout"
 }
 
+type Sink<'a> = dyn Write + Send + 'a;
+
 pub enum Destination {
     Stdout,
     File(OutputFile, PathBuf),
@@ -96,40 +98,41 @@ impl Destination {
         Ok(Self::File(file, path.to_owned()))
     }
 
-    pub fn write(
+    pub fn write<T>(
         self,
         session: &Session,
         console: &mut Console,
-        write: impl FnOnce(&mut dyn Write) -> nqueens::Result<()>,
-    ) -> Result<()> {
+        write: impl FnOnce(&mut Sink) -> nqueens::Result<T>,
+    ) -> Result<T> {
         self.write_despite_interrupt(console, |sink| {
             write(&mut session.monitor(sink, "write", None))
         })
     }
 
     /// As [`write`](Self::write), for a short output that a signal or the time limit must not lose.
-    pub fn write_despite_interrupt(
+    pub fn write_despite_interrupt<T>(
         self,
         console: &mut Console,
-        write: impl FnOnce(&mut dyn Write) -> nqueens::Result<()>,
-    ) -> Result<()> {
+        write: impl FnOnce(&mut Sink) -> nqueens::Result<T>,
+    ) -> Result<T> {
         let start = Instant::now();
-        match self {
+        let value = match self {
             Self::File(mut file, path) => {
-                write(&mut file)
-                    .and_then(|()| Ok(file.commit()?))
+                let value = write(&mut file)
+                    .and_then(|value| Ok(file.commit().map(|()| value)?))
                     .with_context(|| format!("cannot write {}", path.display()))?;
                 console.add_line(format!("Saved to {}.", path.display()));
                 console.report.output = Some(path.to_string_lossy().into_owned());
+                value
             }
             Self::Stdout => {
-                let mut stdout = std::io::stdout().lock();
-                write(&mut stdout)?;
-                stdout.flush().map_err(Error::from)?;
+                let value = write(&mut std::io::stdout())?;
+                std::io::stdout().flush().map_err(Error::from)?;
+                value
             }
-        }
+        };
         console.report.write_s = Some(start.elapsed().as_secs_f64());
-        Ok(())
+        Ok(value)
     }
 }
 
@@ -183,7 +186,7 @@ pub fn write_board(
 
 /// Where the boards of a set go: into a file, or into the picture of their density.
 pub enum SetSink<'a, 'b> {
-    File(&'a mut SetWriter<&'b mut dyn Write>),
+    File(&'a mut SetWriter<&'b mut Sink<'b>>),
     Picture(&'a mut SetDensity),
 }
 
@@ -201,29 +204,30 @@ impl SetSink<'_, '_> {
 }
 
 /// Streams the boards of `n` that `produce` writes to `output`.
-pub fn write_set(
+pub fn write_set<T>(
     output: Output,
     n: u32,
     session: &Session,
     console: &mut Console,
-    produce: impl FnOnce(&mut SetSink) -> nqueens::Result<()>,
-) -> Result<()> {
+    produce: impl FnOnce(&mut SetSink) -> nqueens::Result<T>,
+) -> Result<T> {
     let base = get_output_base(session, console);
-    let write_boards = |stream: &mut dyn Write| match output.format {
+    let write_boards = |stream: &mut Sink| match output.format {
         OutputFormat::Board(format) => {
-            let mut writer = SetWriter::new(stream, format, n, base)?;
+            let mut writer = SetWriter::new(stream as &mut Sink, format, n, base)?;
             let result = produce(&mut SetSink::File(&mut writer));
             // The boards before a time limit or a signal are valid, and a pipe receives them.
-            result.and(writer.finish())
+            let finished = writer.finish();
+            result.and_then(|value| finished.map(|()| value))
         }
         OutputFormat::Picture(picture) => {
             let mut density = SetDensity::new(n)?;
-            produce(&mut SetSink::Picture(&mut density))?;
-            density.write(stream, picture, base)
+            let value = produce(&mut SetSink::Picture(&mut density))?;
+            density.write(stream, picture, base).map(|()| value)
         }
     };
     match output.destination {
-        Destination::Stdout => Ok(write_boards(&mut std::io::stdout().lock())?),
+        Destination::Stdout => Ok(write_boards(&mut std::io::stdout())?),
         file => file.write(session, console, write_boards),
     }
 }

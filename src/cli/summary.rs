@@ -1,6 +1,6 @@
 //! The sentences of a summary.
 
-use nqueens::report::{format_count, format_integer, format_seconds};
+use nqueens::report::{Status, format_count, format_integer, format_seconds};
 use nqueens::{Conflicts, Placement, PuzzleViolation, Run, Solution};
 
 use super::console::Console;
@@ -79,4 +79,18 @@ pub fn record_solution(console: &mut Console, solution: &Solution, detail: Strin
         format_count(solution.effort.restarts, "restart")
     ));
     console.record_run(&solution.run);
+}
+
+/// Records that `action` gave a set of `board_count` boards, or one board that is not a set.
+pub fn record_boards(
+    console: &mut Console,
+    action: &str,
+    board_count: Option<u64>,
+    n: u32,
+    run: &Run,
+) {
+    (console.report.status, console.report.board_count) = (Some(Status::Solved), board_count);
+    let boards = format_count(board_count.unwrap_or(1), "board");
+    console.add_line(format!("{action}: {boards} of {}.", format_count(n, "queen")));
+    console.record_run(run);
 }

@@ -10,9 +10,21 @@ use crate::util::random::SeedStream;
 /// A chain's seed and its energy.
 pub(super) const HEADER_WORDS: u32 = 2;
 
+/// The swaps that a chain proposes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Moves {
+    /// A window swaps one random row, its *pivot*, with each of consecutive rows.
+    Pivot,
+    /// Row 0 is the pivot of random rows, and its queen is in neither the counters nor the energy.
+    /// So its column is vacant. A move needs one free square and not two, which makes the energy
+    /// decorrelate four times as fast, but a board without energy is seldom a solution.
+    Vacancy,
+}
+
 /// For each chain: the header, N columns, and N words that hold one byte for each line.
 pub(crate) struct Chains {
     pub(super) n: u32,
+    pub(super) moves: Moves,
     pub(super) words: Vec<u32>,
 }
 
@@ -36,9 +48,15 @@ pub(super) fn get_lines(n: u32, row: u32, col: u32) -> [usize; 2] {
 
 impl Chains {
     /// Starts each chain at a uniform permutation that depends only on `seed` and its index.
-    pub(super) fn new(context: &Context, n: u32, seed: u64, indices: Range<u64>) -> Result<Self> {
+    pub(super) fn new(
+        context: &Context,
+        n: u32,
+        moves: Moves,
+        seed: u64,
+        indices: Range<u64>,
+    ) -> Result<Self> {
         let word_count = (indices.end - indices.start) * u64::from(get_chain_words(n));
-        let mut chains = Self { n, words: allocate_zeroed(word_count as usize)? };
+        let mut chains = Self { n, moves, words: allocate_zeroed(word_count as usize)? };
         context.try_parallel_map(indices.zip(chains.iter_mut()), |(index, mut chain)| {
             // The multiplier keeps the chains of nearby seeds apart.
             let mut seeds =
@@ -46,7 +64,7 @@ impl Chains {
             chain.cols.iter_mut().zip(0..).for_each(|(col, row)| *col = row);
             seeds.shuffle(chain.cols);
             *chain.seed = seeds.next_seed();
-            chain.count_lines()
+            chain.count_lines(moves)
         })?;
         Ok(chains)
     }
@@ -64,6 +82,11 @@ impl Chains {
         })
     }
 
+    pub(super) fn copy_last(&self) -> Self {
+        let start = self.words.len() - get_chain_words(self.n) as usize;
+        Self { words: self.words[start..].to_vec(), ..*self }
+    }
+
     /// Removes the chains whose energy is zero.
     pub(super) fn remove_solved(&mut self) {
         let (chain_words, mut kept_words) = (get_chain_words(self.n) as usize, 0);
@@ -78,9 +101,10 @@ impl Chains {
 
     /// Fails unless the energy that each chain has tracked is that of its columns.
     pub(super) fn check_energies(&mut self, context: &Context) -> Result<()> {
+        let moves = self.moves;
         let check_chain = |mut chain: Chain| {
             let tracked_energy = *chain.energy;
-            chain.count_lines()?;
+            chain.count_lines(moves)?;
             check_invariant("energy of a chain", *chain.energy, tracked_energy)
         };
         context.try_parallel_map(self.iter_mut(), check_chain).map(drop)
@@ -101,23 +125,31 @@ impl Chain<'_> {
         self.count_queens(row, self.cols[row as usize]) - 2
     }
 
-    /// Updates the columns and the counters, and not the energy.
+    /// Takes the queen of `row` off its lines, and returns its column. The energy is not updated.
     #[inline(always)]
-    pub fn move_queen(&mut self, row: u32, col: u32) {
-        let n = self.cols.len() as u32;
-        let old_col = std::mem::replace(&mut self.cols[row as usize], col);
-        get_lines(n, row, old_col).into_iter().for_each(|line| self.counters[line] -= 1);
-        get_lines(n, row, col).into_iter().for_each(|line| self.counters[line] += 1);
+    pub fn remove_queen(&mut self, row: u32) -> u32 {
+        let col = self.cols[row as usize];
+        let lines = get_lines(self.cols.len() as u32, row, col);
+        lines.into_iter().for_each(|line| self.counters[line] -= 1);
+        col
+    }
+
+    #[inline(always)]
+    pub fn add_queen(&mut self, row: u32, col: u32) {
+        self.cols[row as usize] = col;
+        let lines = get_lines(self.cols.len() as u32, row, col);
+        lines.into_iter().for_each(|line| self.counters[line] += 1);
     }
 
     /// Computes the counters and the energy from the columns.
-    fn count_lines(&mut self) -> Result<()> {
+    pub fn count_lines(&mut self, moves: Moves) -> Result<()> {
         let n = self.cols.len() as u32;
         let max_col = self.cols.iter().copied().max().unwrap_or(0);
         check_invariant("largest column of a chain", n - 1, max_col)?;
         self.counters.fill(0);
         *self.energy = 0;
-        for line in (0..).zip(&*self.cols).flat_map(|(row, &col)| get_lines(n, row, col)) {
+        let queens = (0..).zip(&*self.cols).skip(usize::from(moves == Moves::Vacancy));
+        for line in queens.flat_map(|(row, &col)| get_lines(n, row, col)) {
             *self.energy += u32::from(self.counters[line]);
             self.counters[line] = self.counters[line].saturating_add(1);
         }

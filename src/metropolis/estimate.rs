@@ -1,11 +1,15 @@
 //! Estimates the number of solutions by thermodynamic integration.
 //!
 //! With Z(w) the sum of w^energy over all permutations, Z(1) = N! and d ln Z = E(w) dw / w, where E
-//! is the mean energy. The solutions are the fraction of Z that has no energy, at the final weight.
+//! is the mean energy. Each solution adds 1 to Z, so their number is Z times their probability at
+//! the final weight. The energy is that of [`Moves::Vacancy`].
 //! A chain cools to that weight and heats again, so that its lag cancels to first order.
 
+use std::ops::RangeInclusive;
+
 use super::{
-    ChainBackend, Chains, Stage, StageSums, get_final_weight, get_mixing_sweeps, get_window_count,
+    ChainBackend, Chains, Moves, ProposalMeter, Stage, StageSums, count_sweeps, get_final_weight,
+    get_window_count,
 };
 use crate::error::{Error, InputError, Result, check_range};
 use crate::runtime::{Context, Phase};
@@ -13,9 +17,19 @@ use crate::runtime::{Context, Phase};
 const MAX_N: u32 = 100_000;
 const MIN_PRECISION: f64 = 1e-4;
 
-/// The intervals of Simpson's rule. They are equal in the fourth root of the weight, which gives
-/// each about the same variance.
-const INTERVAL_COUNT: u32 = 64;
+/// The range of the number of temperatures, and the fewest sweeps at each.
+const RAMP_STAGES: RangeInclusive<u32> = 64..=1024;
+const MIN_STAGE_SWEEPS: u32 = 8;
+
+/// The factors of the outermost intervals, which make the midpoint rule exact for cubics.
+const END_CORRECTIONS: [f64; 3] = [26.0 / 24.0, 21.0 / 24.0, 25.0 / 24.0];
+
+/// With r the fourth root of the weight, stages are equally spaced in 1 / (r + this). That follows
+/// the square root of variance over cost, since a cold sweep is three times as noisy and half as slow.
+const ROOT_OFFSET: f64 = 1.0;
+
+/// The unmeasured sweeps at the final weight, in which the energy loses its lag.
+const BURN_IN_SWEEPS: u32 = 64;
 
 /// The chains of the first round, which are enough for an error bar.
 const MIN_CHAINS: u64 = 32;
@@ -52,37 +66,38 @@ pub(crate) struct LogEstimate {
 impl Schedule {
     pub fn new(n: u32, precision: Option<f64>) -> Result<Self> {
         check_range("N", n, 1..=MAX_N)?;
-        let default_precision = f64::from(n).sqrt() / 200.0;
-        let precision = precision.unwrap_or(default_precision);
+        let precision = precision.unwrap_or(f64::from(n).sqrt() / 200.0);
         if !(MIN_PRECISION..f64::INFINITY).contains(&precision) {
             let expected = format!("a standard error of at least {MIN_PRECISION}");
             let text = precision.to_string();
             return Err(InputError::Syntax { type_name: "precision", text, expected }.into());
         }
-        // The lag's remaining bias is about N (log2(N) / (15 stage_sweeps))^2, as measured with
-        // short stages up to N = 10,000. This length keeps it below a tenth of the precision.
-        let stage_sweeps = (f64::from(n) / precision.min(default_precision)).sqrt();
-        let stage_sweeps = (stage_sweeps * f64::from(n.ilog2().max(4)) / 4.0).ceil() as u32;
+        // With S sweeps in K stages, the lag lowers the result by about N (56 / S + 10 / K) / S, as
+        // measured with short ramps. This length keeps that near a tenth of the precision.
+        let ratio = f64::from(n) / precision;
+        let ramp_sweeps = (36.0 * ratio.sqrt() + ratio / 16.0) as u32;
+        let stage_sweeps = ramp_sweeps.div_ceil(*RAMP_STAGES.end()).max(MIN_STAGE_SWEEPS);
+        let stage_count = ramp_sweeps.div_ceil(stage_sweeps).max(*RAMP_STAGES.start());
 
         let final_weight = get_final_weight(n);
         let final_root = (f64::from(final_weight) / 2f64.powi(32)).sqrt().sqrt();
-        let step = (1.0 - final_root) / f64::from(INTERVAL_COUNT);
-        let ramp = (0..=INTERVAL_COUNT).map(|index| {
-            let root = 1.0 - f64::from(index) * step;
-            let is_end = index % INTERVAL_COUNT == 0;
-            let simpson_factor = f64::from(if is_end { 1 } else { 2 + 2 * (index % 2) }) / 3.0;
-            // dw / w = 4 d(root) / root, and each direction contributes half.
-            let integral = simpson_factor * step * 2.0 / root;
+        let [start, end] = [1.0, final_root].map(|root| (root + ROOT_OFFSET).recip());
+        let step = (end - start) / f64::from(stage_count);
+        let ramp = (0..stage_count).map(|index| {
+            let midpoint = start + (f64::from(index) + 0.5) * step;
+            let root = midpoint.recip() - ROOT_OFFSET;
+            let end_distance = index.min(stage_count - 1 - index) as usize;
+            let width = step * END_CORRECTIONS.get(end_distance).unwrap_or(&1.0);
+            // dw / w = 4 dr / r, and each direction contributes half.
+            let integral = 2.0 * width / (midpoint * midpoint * root);
             let weight = (root * root * root * root * 2f64.powi(32)) as u32;
             (weight, stage_sweeps, Measurement { integral, solution_fraction: 0.0 })
         });
+        // The variance of the integral grows with N, and that of the solution fraction does not.
+        let hold_sweeps = 6 * stage_count * stage_sweeps / n.isqrt();
         let hold = [
-            (final_weight, get_mixing_sweeps(n), Measurement::default()),
-            (
-                final_weight,
-                16 * stage_sweeps,
-                Measurement { integral: 0.0, solution_fraction: 1.0 },
-            ),
+            (final_weight, BURN_IN_SWEEPS, Measurement::default()),
+            (final_weight, hold_sweeps, Measurement { integral: 0.0, solution_fraction: 1.0 }),
         ];
 
         let (mut schedule, mut start) = (Self { n, precision, stages: vec![], factors: vec![] }, 0);
@@ -99,12 +114,12 @@ impl Schedule {
     }
 
     pub fn get_sweeps(&self) -> u32 {
-        self.stages.last().map_or(0, |stage| stage.sweeps.end)
+        count_sweeps(&self.stages)
     }
 
     /// The number of chains that the precision is expected to need, from measured variances.
     pub fn predict_chain_count(&self) -> f64 {
-        let chain_variance = 50.0 * f64::from(self.n) / f64::from(self.get_sweeps());
+        let chain_variance = 16.0 * f64::from(self.n) / f64::from(self.get_sweeps());
         (chain_variance / self.precision.powi(2)).max(MIN_CHAINS as f64)
     }
 
@@ -140,7 +155,9 @@ pub(crate) fn estimate_log_solutions(
         if estimate.standard_error <= schedule.precision {
             return Ok(estimate);
         }
-        let growth = (1.1 * (estimate.standard_error / schedule.precision).powi(2)).min(16.0);
+        // The chains needed grow with the square of this ratio. A lower power rarely overshoots.
+        let ratio = estimate.standard_error / schedule.precision;
+        let growth = (1.05 * ratio * ratio.sqrt()).min(16.0);
         chain_count = (chain_count as f64 * growth).ceil() as u64;
     }
 }
@@ -155,16 +172,15 @@ fn measure_chains(
     measurements: &mut Vec<Measurement>,
 ) -> Result<()> {
     let Schedule { n, ref stages, .. } = *schedule;
-    let batch_len = backend.get_batch_len(context, n, schedule.get_sweeps());
+    let batch_len = backend.get_batch_len(context, n, stages);
+    let chain_proposals = f64::from(n) * f64::from(schedule.get_sweeps());
+    let expected_count = chain_proposals * schedule.predict_chain_count().max(chain_count as f64);
+    let meter = ProposalMeter { context, expected_count };
     for start in (measurements.len() as u64..chain_count).step_by(batch_len as usize) {
-        context.report_progress(start, chain_count.max(schedule.predict_chain_count() as u64))?;
         let end = chain_count.min(start + u64::from(batch_len));
-        let mut chains = Chains::new(context, n, seed, start..end)?;
-        let sums = backend.advance_chains(context, &mut chains, stages)?;
+        let mut chains = Chains::new(context, n, Moves::Vacancy, seed, start..end)?;
+        let sums = backend.advance_chains(context, &mut chains, stages, &meter)?;
         measurements.extend(sums.chunks(stages.len()).map(|sums| schedule.combine_sums(sums)));
-        let proposal_count = (end - start) * u64::from(n) * u64::from(schedule.get_sweeps());
-        context.counters.swaps.add(proposal_count);
-        context.counters.candidates.add(proposal_count);
     }
     Ok(())
 }

@@ -2,17 +2,17 @@
 
 use super::chains::{HEADER_WORDS, get_chain_words};
 use super::{
-    ChainBackend, Chains, MAX_DELTA, MAX_WINDOW_LEN, Stage, StageSums, get_window_count,
-    get_window_len,
+    ChainBackend, Chains, MAX_DELTA, MAX_WINDOW_LEN, Moves, ProposalMeter, Stage, StageSums, cpu,
+    get_window_count, get_window_len,
 };
-use crate::error::Result;
+use crate::error::{Result, check_invariant};
 use crate::gpu::{
     Dispatch, Downloader, Gpu, Shader, Stream, Uploader, include_shaders, shader_bindings,
     shader_struct,
 };
-use crate::runtime::{Context, Phase};
+use crate::runtime::Context;
 
-/// A batch has at most 64 MiB unless it is one chain, which fits the smallest binding limit too.
+/// A buffer has at most 64 MiB unless it holds one chain, which fits the smallest binding limit too.
 const MAX_BATCH_WORDS: u32 = 1 << 24;
 const MAX_BATCH_LEN: u32 = 1 << 13;
 
@@ -43,7 +43,7 @@ shader_bindings! {
     struct Bindings { chains, sums }
 }
 
-pub(crate) fn get_shader(n: u32) -> Shader {
+pub(crate) fn get_shader(n: u32, moves: Moves) -> Shader {
     let is_local = 2 * n <= MAX_LOCAL_WORDS;
     Shader {
         name: "metropolis",
@@ -52,6 +52,7 @@ pub(crate) fn get_shader(n: u32) -> Shader {
             ("HEADER_WORDS", HEADER_WORDS),
             ("MAX_DELTA", MAX_DELTA),
             ("MAX_WINDOW_LEN", MAX_WINDOW_LEN),
+            ("HAS_VACANCY", (moves == Moves::Vacancy).into()),
             ("IS_LOCAL", is_local.into()),
             ("LOCAL_WORDS", if is_local { (2 * n).next_multiple_of(512) } else { 4 }),
         ],
@@ -62,8 +63,9 @@ pub(crate) fn get_shader(n: u32) -> Shader {
 }
 
 impl ChainBackend for Gpu {
-    fn get_batch_len(&self, _: &Context, n: u32, _: u32) -> u32 {
-        (MAX_BATCH_WORDS / get_chain_words(n)).clamp(1, MAX_BATCH_LEN)
+    fn get_batch_len(&self, _: &Context, n: u32, stages: &[Stage]) -> u32 {
+        let sum_words = (stages.len() * size_of::<StageSums>() / 4) as u32;
+        (MAX_BATCH_WORDS / get_chain_words(n).max(sum_words)).clamp(1, MAX_BATCH_LEN)
     }
 
     fn advance_chains(
@@ -71,10 +73,11 @@ impl ChainBackend for Gpu {
         context: &Context,
         chains: &mut Chains,
         stages: &[Stage],
+        meter: &ProposalMeter,
     ) -> Result<Vec<StageSums>> {
         let (n, chain_count) = (chains.n, chains.len());
-        let device = context.with_phase(Phase::Setup, || self.wait_for_device(context))?;
-        let program = device.get_program(&get_shader(n))?;
+        let device = self.wait_for_device(context)?;
+        let program = device.get_program(&get_shader(n, chains.moves))?;
         let mut sums = vec![StageSums::default(); chain_count as usize * stages.len()];
         let [chain_bytes, sum_bytes] =
             [size_of_val(&chains.words[..]) as u64, size_of_val(&sums[..]) as u64];
@@ -110,15 +113,27 @@ impl ChainBackend for Gpu {
                 let dispatch = Dispatch { kernel: "advance_chain", workgroups: chain_count, work };
                 let bindings = Bindings { chains: &chain_buffer, sums: &sum_buffer };
                 stream.dispatch(&program, dispatch, get_params, bindings)?;
+                let finished_sweeps = (first + u64::from(window_count))
+                    / u64::from(windows_per_sweep)
+                    - first / u64::from(windows_per_sweep);
+                meter.add_proposals(finished_sweeps * u64::from(n) * u64::from(chain_count))?;
             }
         }
 
         let mut downloader = Downloader::new(chain_bytes.max(sum_bytes));
         downloader.request(stream, &chain_buffer, 0, chain_words)?;
         downloader.request(stream, &sum_buffer, 0, sum_words)?;
+        // The CPU runs one chain too, since wrong sums or thresholds leave a consistent state.
+        let mut expected = chains.copy_last();
+        let chain = expected.iter_mut().next().expect("a batch has a chain");
+        let expected_sums = cpu::advance_chain(context, chain, chains.moves, stages, |_| {
+            context.check_interrupt()
+        })?;
         downloader.receive(stream, &mut chains.words)?;
         downloader.receive(stream, &mut sums)?;
         chains.check_energies(context)?;
+        let is_same = chains.words.ends_with(&expected.words) && sums.ends_with(&expected_sums);
+        check_invariant("agreement of a chain with the CPU's", true, is_same)?;
         Ok(sums)
     }
 }

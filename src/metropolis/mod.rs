@@ -16,9 +16,10 @@ mod tests;
 use std::ops::Range;
 
 use chains::Chains;
+pub(crate) use chains::Moves;
 pub(crate) use estimate::{Schedule, estimate_log_solutions};
 pub use sample::SampleOptions;
-pub(crate) use sample::sample_solutions;
+pub(crate) use sample::Sampler;
 
 use crate::error::Result;
 use crate::runtime::Context;
@@ -30,6 +31,9 @@ const MAX_WINDOW_LEN: u32 = 32;
 /// four diagonals, which has a probability below 10^-16 in a random permutation.
 const MAX_DELTA: u32 = 31;
 
+/// The proposals between two reports of progress.
+const PROGRESS_INTERVAL: u64 = 1 << 22;
+
 /// Consecutive sweeps at one temperature.
 #[derive(Clone, Debug)]
 pub(crate) struct Stage {
@@ -38,7 +42,8 @@ pub(crate) struct Stage {
     weight: u32,
 }
 
-/// Sums over the states of one chain after each window of one stage.
+/// Sums over the states of one chain after each window of one stage. Only chains with
+/// [`Moves::Vacancy`] take them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct StageSums {
@@ -48,8 +53,8 @@ pub(crate) struct StageSums {
 
 /// A backend that runs chains.
 pub(crate) trait ChainBackend: Sync {
-    /// The number of chains of `sweep_count` sweeps that keeps this backend busy.
-    fn get_batch_len(&self, context: &Context, n: u32, sweep_count: u32) -> u32;
+    /// The number of chains that keeps this backend busy through `stages`.
+    fn get_batch_len(&self, context: &Context, n: u32, stages: &[Stage]) -> u32;
 
     /// Runs every chain through `stages`, and returns the sums of each chain and stage in turn.
     fn advance_chains(
@@ -57,10 +62,35 @@ pub(crate) trait ChainBackend: Sync {
         context: &Context,
         chains: &mut Chains,
         stages: &[Stage],
+        meter: &ProposalMeter,
     ) -> Result<Vec<StageSums>>;
 }
 
-/// The windows of a sweep. Each proposes to swap one random row with each of a range of rows.
+/// Counts the proposals of a job, and reports them as its progress.
+pub(crate) struct ProposalMeter<'a> {
+    context: &'a Context,
+    expected_count: f64,
+}
+
+impl ProposalMeter<'_> {
+    /// Fails if the job is interrupted.
+    fn add_proposals(&self, count: u64) -> Result<()> {
+        let counters = &self.context.counters;
+        counters.swaps.add(count);
+        counters.candidates.add(count);
+        let (done, total) = (counters.swaps.get(), self.expected_count as u64);
+        if done % PROGRESS_INTERVAL < count {
+            return self.context.report_progress(done.min(total), total);
+        }
+        self.context.check_interrupt()
+    }
+}
+
+fn count_sweeps(stages: &[Stage]) -> u32 {
+    stages.iter().map(|stage| stage.sweeps.len() as u32).sum()
+}
+
+/// The windows of a sweep, which has N proposals.
 fn get_window_count(n: u32) -> u32 {
     n.div_ceil(get_window_len(n))
 }
@@ -74,9 +104,4 @@ fn get_window_len(n: u32) -> u32 {
 /// larger weight to mix.
 fn get_final_weight(n: u32) -> u32 {
     ((32 << 32) / (u64::from(n) * u64::from(32 + n.min(480)))) as u32
-}
-
-/// The sweeps at the final weight after which a chain has forgotten its start.
-fn get_mixing_sweeps(n: u32) -> u32 {
-    200 + 20 * n.ilog2()
 }

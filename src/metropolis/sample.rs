@@ -1,12 +1,9 @@
 //! Draws uniform solutions, each from a chain of its own.
 
-use std::ops::Range;
-
-use super::{ChainBackend, Chains, Stage, get_final_weight, get_mixing_sweeps};
+use super::{ChainBackend, Chains, Moves, ProposalMeter, Stage, get_final_weight};
 use crate::error::{Result, check_range};
 use crate::model::Board;
 use crate::runtime::{Context, Phase};
-use crate::util::chunk_ranges;
 use crate::verify::PendingSolution;
 
 const MAX_N: u32 = 10_000_000;
@@ -15,14 +12,13 @@ const MAX_SWEEPS: u32 = 10_000_000;
 /// Options for [`Solver::sample`](crate::Solver::sample).
 #[derive(Clone, Debug)]
 pub struct SampleOptions {
-    pub(crate) board_count: u32,
-    first_index: u64,
+    pub(crate) board_count: u64,
     sweeps: Option<u32>,
 }
 
 impl Default for SampleOptions {
     fn default() -> Self {
-        Self { board_count: 1, first_index: 0, sweeps: None }
+        Self { board_count: 1, sweeps: None }
     }
 }
 
@@ -34,14 +30,8 @@ impl SampleOptions {
 
     /// Sets the number of boards.
     #[must_use]
-    pub fn boards(self, board_count: u32) -> Self {
+    pub fn boards(self, board_count: u64) -> Self {
         Self { board_count, ..self }
-    }
-
-    /// Skips the first `first_index` boards of the seed at no cost, to draw a large set in parts.
-    #[must_use]
-    pub fn first_index(self, first_index: u64) -> Self {
-        Self { first_index, ..self }
     }
 
     /// Sets the length of each chain, in sweeps of N proposals. The default is 200 + 20 log2(N),
@@ -52,53 +42,73 @@ impl SampleOptions {
     }
 
     pub(crate) fn get_sweeps(&self, n: u32) -> u32 {
-        self.sweeps.unwrap_or_else(|| get_mixing_sweeps(n))
+        self.sweeps.unwrap_or_else(|| 200 + 20 * n.ilog2())
     }
 
     pub(crate) fn check(&self, n: u32) -> Result<()> {
         check_range("N", n, 1..=MAX_N)?;
-        check_range("the number of boards", self.board_count, 1..=u32::MAX)?;
-        check_range("the first index", self.first_index, 0..=u64::MAX / 2)?;
+        check_range("the number of boards", self.board_count, 1..=u64::MAX / 2)?;
         check_range("the number of sweeps", self.get_sweeps(n), 1..=MAX_SWEEPS)
     }
 }
 
-pub(crate) fn sample_solutions(
-    context: &Context,
-    backend: &dyn ChainBackend,
+/// Passes each board to `on_board` once, also if the job restarts on another backend.
+pub(crate) struct Sampler<F> {
     n: u32,
     seed: u64,
-    options: &SampleOptions,
-) -> Result<Vec<Board>> {
-    let mut boards = Vec::new();
-    let batch_len = backend.get_batch_len(context, n, options.get_sweeps(n));
-    for Range { start, end } in chunk_ranges(options.board_count, batch_len) {
-        context.enter_phase(Phase::Sample);
-        context.report_progress(start.into(), options.board_count.into())?;
-        let [start, end] = [start, end].map(|index| options.first_index + u64::from(index));
-        let chains = Chains::new(context, n, seed, start..end)?;
-        for cols in run_until_solved(context, backend, chains, options.get_sweeps(n))? {
-            boards.push(PendingSolution::new(Board { cols }).check(context)?);
-        }
-    }
-    Ok(boards)
+    options: SampleOptions,
+    on_board: F,
+    /// The boards that `on_board` has received, and the proposals of their chains.
+    finished_boards: u64,
+    finished_proposals: u64,
 }
 
-/// Inspects each chain after `sweep_count` sweeps, and after each further half of that, until it is
+impl<F: FnMut(Board) -> Result<()>> Sampler<F> {
+    pub fn new(n: u32, seed: u64, options: &SampleOptions, on_board: F) -> Self {
+        let options = options.clone();
+        Self { n, seed, options, on_board, finished_boards: 0, finished_proposals: 0 }
+    }
+
+    pub fn draw_remaining(&mut self, context: &Context, backend: &dyn ChainBackend) -> Result<()> {
+        let (n, board_count) = (self.n, self.options.board_count);
+        let stage = Stage { sweeps: 0..self.options.get_sweeps(n), weight: get_final_weight(n) };
+        // Each inspection that finds no solution adds half of the first stage.
+        let inspection_count = (2.6 * f64::from(n) * f64::from(stage.weight) / 2f64.powi(32)).exp();
+        let chain_proposals =
+            f64::from(n) * f64::from(stage.sweeps.end) * (1.0 + inspection_count) / 2.0;
+        let meter = ProposalMeter { context, expected_count: chain_proposals * board_count as f64 };
+        meter.add_proposals(self.finished_proposals)?;
+        let batch_len = backend.get_batch_len(context, n, std::slice::from_ref(&stage));
+        while self.finished_boards < board_count {
+            context.enter_phase(Phase::Sample);
+            let end = board_count.min(self.finished_boards + u64::from(batch_len));
+            let chains =
+                Chains::new(context, n, Moves::Pivot, self.seed, self.finished_boards..end)?;
+            let boards = run_until_solved(context, backend, chains, stage.clone(), &meter)?
+                .into_iter()
+                .map(|cols| PendingSolution::new(Board { cols }).check(context))
+                .collect::<Result<Vec<_>>>()?;
+            context.enter_phase(Phase::Sample);
+            boards.into_iter().try_for_each(&mut self.on_board)?;
+            (self.finished_boards, self.finished_proposals) = (end, context.counters.swaps.get());
+        }
+        Ok(())
+    }
+}
+
+/// Inspects each chain after `stage`, and after each further half of its sweeps, until it is
 /// on a solution. The first solution that a chain reaches would be biased toward accessible ones.
 fn run_until_solved(
     context: &Context,
     backend: &dyn ChainBackend,
     mut chains: Chains,
-    sweep_count: u32,
+    mut stage: Stage,
+    meter: &ProposalMeter,
 ) -> Result<Vec<Vec<u32>>> {
     let mut solutions = vec![Vec::new(); chains.len() as usize];
-    let mut stage = Stage { sweeps: 0..sweep_count, weight: get_final_weight(chains.n) };
+    let retry_sweeps = stage.sweeps.end.div_ceil(2);
     while chains.len() > 0 {
-        backend.advance_chains(context, &mut chains, std::slice::from_ref(&stage))?;
-        let proposal_count = stage.sweeps.len() as u64 * u64::from(chains.n * chains.len());
-        context.counters.swaps.add(proposal_count);
-        context.counters.candidates.add(proposal_count);
+        backend.advance_chains(context, &mut chains, std::slice::from_ref(&stage), meter)?;
         let unsolved = solutions.iter_mut().filter(|cols| cols.is_empty());
         for (cols, chain) in unsolved.zip(chains.iter_mut()) {
             if *chain.energy == 0 {
@@ -106,7 +116,7 @@ fn run_until_solved(
             }
         }
         chains.remove_solved();
-        stage.sweeps = stage.sweeps.end..stage.sweeps.end + sweep_count.div_ceil(2);
+        stage.sweeps = stage.sweeps.end..stage.sweeps.end + retry_sweeps;
     }
     Ok(solutions)
 }

@@ -28,13 +28,18 @@ pub const TESTS: &[crate::Test<MockDriver>] = crate::list_tests![
     count_outlives_a_lost_or_hung_adapter,
     hung_adapter_does_not_hold_up_the_checkpoint,
     wrong_subtotal_discards_the_run,
+    corrupted_chain_is_detected,
 ];
 
 const INJECTION_MARKER: &str = "mock driver: injected";
 
 /// One job for each kernel family. Each prints its whole result in its report.
-const JOBS: [&str; 3] =
-    ["solve 100 --start random", "solve 3000 --start random --start-only", "count 10 --threads 1"];
+const JOBS: [&str; 4] = [
+    "solve 100 --start random",
+    "solve 3000 --start random --start-only",
+    "count 10 --threads 1",
+    "sample 40 --sweeps 100",
+];
 
 /// Jobs that take one CPU thread long enough for `auto` to open a device.
 const LONG_SOLVE: &str = "solve 250M --start random --threads 1";
@@ -127,7 +132,7 @@ fn dropped_submissions_are_detected(driver: &MockDriver) {
 }
 
 fn dropped_dispatches_are_detected(driver: &MockDriver) {
-    for (job, step) in JOBS.into_iter().zip([17, 1, 1]) {
+    for (job, step) in JOBS.into_iter().zip([17, 1, 1, 1]) {
         for output in driver.inject_at_each_index("drop_dispatch", step, job) {
             output.assert_contains(2, "completed workgroups");
         }
@@ -317,4 +322,12 @@ fn wrong_subtotal_discards_the_run(driver: &MockDriver) {
     let output = shell.run(&format!("{LONG_COUNT} --json"));
     assert_eq!(list_worker_tasks(&output, LONG_COUNT_SOLUTIONS)[0], 0);
     output.assert_contains(0, "every result of this run is discarded");
+}
+
+/// The upload of a chain of 50 is lost, or its kernel gets other parameters.
+fn corrupted_chain_is_detected(driver: &MockDriver) {
+    let output = driver.run("drop_copy_bytes=408", "sample 50 --backend gpu");
+    output.assert_contains(2, "largest column of a chain");
+    let output = driver.run("corrupt_params=40", "estimate 5 --precision 1 --backend gpu");
+    output.assert_contains(2, "agreement of a chain with the CPU's");
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use nqueens::{Board, Error, SampleOptions, Start};
+use nqueens::{Board, Error, Phase, SampleOptions, Start};
 
 use crate::common::{cpu, find_completions};
 
@@ -12,14 +12,14 @@ fn sample_boards(n: u32, options: SampleOptions) -> Vec<Board> {
 }
 
 /// The excess of chi-square over its mean, in standard deviations, if every solution is as likely.
-fn compute_uniformity_score(n: u32, generate: impl Fn(u32) -> Vec<Board>) -> f64 {
+fn compute_uniformity_score(n: u32, generate: impl Fn(u64) -> Vec<Board>) -> f64 {
     let solutions = find_completions(&vec![Board::EMPTY; n as usize]);
     let mut counts: HashMap<_, _> = solutions.into_iter().map(|cols| (cols, 0.0)).collect();
-    let expected_count = 20_000 / counts.len() as u32;
-    for board in generate(expected_count * counts.len() as u32) {
+    let expected_count = 20_000 / counts.len() as u64;
+    for board in generate(expected_count * counts.len() as u64) {
         *counts.get_mut(board.cols()).unwrap() += 1.0;
     }
-    let (expected, degrees) = (f64::from(expected_count), counts.len() as f64 - 1.0);
+    let (expected, degrees) = (expected_count as f64, counts.len() as f64 - 1.0);
     let chi_square: f64 = counts.values().map(|count| (count - expected).powi(2) / expected).sum();
     (chi_square - degrees) / (2.0 * degrees).sqrt()
 }
@@ -41,7 +41,7 @@ fn biased_samplers_fail_the_uniformity_test() {
         sample_boards(8, SampleOptions::new().boards(count).sweeps(1))
     });
     assert!(score > 8.0, "{score}");
-    let solve = |seed: u32| cpu().seed(seed.into()).solve(8, Start::Random).unwrap().board;
+    let solve = |seed| cpu().seed(seed).solve(8, Start::Random).unwrap().board;
     assert!(compute_uniformity_score(8, |count| (0..count).map(solve).collect()) > 8.0);
 }
 
@@ -69,9 +69,30 @@ fn board_depends_only_on_the_seed_and_its_index() {
     let options = SampleOptions::new().boards(200);
     let boards = cpu().threads(1).sample(100, &options).unwrap().boards;
     assert!(boards == cpu().threads(3).sample(100, &options).unwrap().boards);
-    assert!(boards[150..] == sample_boards(100, options.clone().first_index(150).boards(50)));
+    assert!(boards[..50] == sample_boards(100, options.clone().boards(50)));
     let other_seed = cpu().seed(1).sample(100, &options).unwrap().boards;
     assert!(other_seed.iter().all(|board| !boards.contains(board)));
+}
+
+#[test]
+fn boards_stream_until_the_callback_fails() {
+    let mut boards = Vec::new();
+    let result = cpu().sample_each(8, &SampleOptions::new().boards(1 << 50), |board| {
+        boards.push(board);
+        if boards.len() < 5000 { Ok(()) } else { Err(Error::Cancelled) }
+    });
+    assert!(matches!(result, Err(Error::Cancelled)));
+    assert!(boards == sample_boards(8, SampleOptions::new().boards(5000)));
+}
+
+#[test]
+fn one_long_chain_reports_progress() {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let solver = cpu().on_progress(move |progress| sender.send(progress).unwrap());
+    solver.sample(50_000, &SampleOptions::new()).unwrap();
+    let reports = receiver.try_iter().filter(|progress| progress.phase == Phase::Sample);
+    let done: Vec<_> = reports.map(|progress| progress.done).collect();
+    assert!(done.len() >= 5 && done.is_sorted() && done[0] < done[4], "{done:?}");
 }
 
 #[test]

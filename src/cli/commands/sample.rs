@@ -1,11 +1,8 @@
 //! The `sample` command.
 
-use std::time::Instant;
-
 use anyhow::Result;
+use nqueens::SampleOptions;
 use nqueens::draw::Drawing;
-use nqueens::report::{Status, format_count};
-use nqueens::{Run, SampleOptions};
 
 use super::Runnable;
 use crate::cli::console::Console;
@@ -13,10 +10,7 @@ use crate::cli::number::{parse_board_size, parse_positive};
 use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
 use crate::cli::session::Session;
-
-/// The boards of a set are drawn and written in parts of at most this many rows and boards.
-const MAX_PART_ROWS: u32 = 1 << 26;
-const MAX_PART_BOARDS: u32 = 1 << 17;
+use crate::cli::summary;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,41 +54,18 @@ impl Runnable for Sample {
             self.sweeps.map_or(SampleOptions::new(), |sweeps| SampleOptions::new().sweeps(sweeps));
         if self.boards.is_none() {
             let samples = session.solver.sample(n, &options)?;
-            self.record_samples(console, &samples.run, samples.swaps);
+            (console.report.swaps, console.report.checked) = (Some(samples.swaps), Some(true));
+            summary::record_boards(console, "Sampled and checked", None, n, &samples.run);
             let drawing = Drawing::from_solution(&samples.boards[0]);
             return output::write_board(output, drawing, session, console);
         }
-
-        let part_len = (MAX_PART_ROWS / n.max(1)).clamp(1, MAX_PART_BOARDS);
-        let (start, mut swaps, mut last_run) = (Instant::now(), 0, None);
         let output = output.map_or_else(|| self.output.open_or_stdout(), Ok)?;
-        output::write_set(output, n, session, console, |writer| {
-            (0..board_count).step_by(part_len as usize).try_for_each(|first_index| {
-                let len = (board_count - first_index).min(part_len.into()) as u32;
-                let options = options.clone().first_index(first_index).boards(len);
-                let samples = session.solver.sample(n, &options)?;
-                (swaps, last_run) = (swaps + samples.swaps, Some(samples.run));
-                samples.boards.iter().try_for_each(|board| writer.write_board(board))
-            })
+        let job = output::write_set(output, n, session, console, |writer| {
+            let options = options.boards(board_count);
+            session.solver.sample_each(n, &options, |board| writer.write_board(&board))
         })?;
-        let mut run = last_run.expect("a set has at least one board");
-        run.elapsed_s = start.elapsed().as_secs_f64();
-        run.phases_s.clear();
-        self.record_samples(console, &run, swaps);
+        (console.report.swaps, console.report.checked) = (Some(job.swaps), Some(true));
+        summary::record_boards(console, "Sampled and checked", self.boards, n, &job.run);
         Ok(())
-    }
-}
-
-impl Sample {
-    fn record_samples(&self, console: &mut Console, run: &Run, swaps: u64) {
-        let report = &mut console.report;
-        (report.status, report.checked) = (Some(Status::Solved), Some(true));
-        (report.board_count, report.swaps) = (self.boards, Some(swaps));
-        console.add_line(format!(
-            "Sampled and checked: {} of {}.",
-            format_count(self.boards.unwrap_or(1), "board"),
-            format_count(self.n, "queen")
-        ));
-        console.record_run(run);
     }
 }

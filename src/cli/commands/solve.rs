@@ -186,16 +186,10 @@ impl Solve {
         let mut run = run.unwrap_or_else(|| JobSummary::idle(clock.elapsed()).run);
         run.elapsed_s = clock.elapsed().as_secs_f64();
         run.phases_s.clear();
-        (console.report.status, console.report.board_count) = (Some(Status::Solved), Some(count));
         console.report.checked = Some(!self.start_only);
         console.report.kept = self.keep;
         let action = if self.start_only { "Built" } else { "Solved and checked" };
-        console.add_line(format!(
-            "{action}: {} of {}.",
-            format_count(count, "board"),
-            format_count(n, "queen")
-        ));
-        console.record_run(&run);
+        summary::record_boards(console, action, Some(count), n, &run);
         Ok(())
     }
 

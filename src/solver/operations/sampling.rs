@@ -1,7 +1,11 @@
 //! The operations that run Metropolis chains.
 
+use std::sync::Mutex;
+
 use crate::error::Result;
-use crate::metropolis::{self, SampleOptions, Schedule};
+use crate::metropolis::{self, Moves, SampleOptions, Sampler, Schedule};
+use crate::model::Board;
+use crate::runtime::lock;
 use crate::solver::cost::CostEstimate;
 use crate::solver::{JobSummary, Samples, SolutionEstimate, Solver};
 use crate::{exact, memory};
@@ -21,17 +25,38 @@ impl Solver {
     /// As [`solve`](Self::solve).
     pub fn sample(&self, n: u32, options: &SampleOptions) -> Result<Samples> {
         options.check(n)?;
-        let board_count = u64::from(options.board_count);
-        memory::check_available_memory((board_count + 7) * (4 * u64::from(n) + 64))?;
-        let (boards, JobSummary { run, swaps, .. }) = self.executor.run(
-            CostEstimate::for_chains(n, options.get_sweeps(n), board_count as f64),
-            move |_: &_| vec![metropolis::gpu::get_shader(n)],
+        let board_bytes = 4 * u64::from(n) + 64;
+        memory::check_available_memory(options.board_count.saturating_mul(board_bytes))?;
+        let mut boards = Vec::new();
+        let JobSummary { run, swaps, .. } = self.sample_each(n, options, |board| {
+            boards.push(board);
+            Ok(())
+        })?;
+        Ok(Samples { boards, swaps, run })
+    }
+
+    /// As [`sample`](Self::sample), and passes the boards to `on_board` in order as they finish.
+    /// The memory does not depend on their number.
+    ///
+    /// # Errors
+    /// Likewise, and the first error of `on_board`.
+    pub fn sample_each(
+        &self,
+        n: u32,
+        options: &SampleOptions,
+        on_board: impl FnMut(Board) -> Result<()> + Send,
+    ) -> Result<JobSummary> {
+        options.check(n)?;
+        let sampler = Mutex::new(Sampler::new(n, self.seed, options, on_board));
+        let ((), summary) = self.executor.run(
+            CostEstimate::for_chains(n, options.get_sweeps(n), options.board_count as f64),
+            move |_: &_| vec![metropolis::gpu::get_shader(n, Moves::Pivot)],
             |context, processor| {
                 exact::check_solvable(context, n)?;
-                metropolis::sample_solutions(context, processor, n, self.seed, options)
+                lock(&sampler).draw_remaining(context, processor)
             },
         )?;
-        Ok(Samples { boards, swaps, run })
+        Ok(summary)
     }
 
     /// Estimates the number of solutions for `n` queens, from 1 to 100,000. `precision` is the
@@ -49,7 +74,7 @@ impl Solver {
         let schedule = Schedule::new(n, precision)?;
         let (estimate, JobSummary { run, swaps, .. }) = self.executor.run(
             CostEstimate::for_chains(n, schedule.get_sweeps(), schedule.predict_chain_count()),
-            move |_: &_| vec![metropolis::gpu::get_shader(n)],
+            move |_: &_| vec![metropolis::gpu::get_shader(n, Moves::Vacancy)],
             |context, processor| {
                 exact::check_solvable(context, n)?;
                 metropolis::estimate_log_solutions(context, processor, &schedule, self.seed)
