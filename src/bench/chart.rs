@@ -1,8 +1,8 @@
 //! A benchmark's throughput against N: a panel for each workload, and a line for each dataset.
 //! Where two lines cross, the faster backend changes.
 
+use super::Workload;
 use super::series::{Dataset, Series};
-use super::{Sample, Workload};
 use crate::draw::plot::{Anchor, GRID_COLOR, LogAxis, Plot, get_series_color};
 use crate::util::text::{format_integer, format_seconds, format_with_prefix};
 
@@ -42,11 +42,6 @@ pub(super) fn build_chart(notes: &[String], datasets: &[Dataset]) -> Plot {
     plot
 }
 
-/// Queens per second. The work of a count is not proportional to N, so it has counts per second.
-fn get_throughput(sample: &Sample, seconds: f64) -> f64 {
-    (if sample.workload == Workload::Count { 1.0 } else { sample.n.into() }) / seconds
-}
-
 fn add_panel(plot: &mut Plot, [left, top]: [f64; 2], workload: Workload, datasets: &[Dataset]) {
     let lines: Vec<Vec<&Series>> = datasets
         .iter()
@@ -54,7 +49,7 @@ fn add_panel(plot: &mut Plot, [left, top]: [f64; 2], workload: Workload, dataset
         .map(|entries| entries.map(|(_, series)| series).collect())
         .collect();
     let get_range = |series: &Series| {
-        series.get_range_s().map(|seconds| get_throughput(series.get_first_sample(), seconds))
+        series.get_range_s().map(|seconds| series.get_first_sample().get_throughput(seconds))
     };
     let (x_pixels, y_pixels) = (X_PIXELS.map(|x| left + x), Y_PIXELS.map(|y| top + y));
     let y_axis =
@@ -93,7 +88,7 @@ fn add_panel(plot: &mut Plot, [left, top]: [f64; 2], workload: Workload, dataset
         for series in line {
             let (sample, median_s) = (series.get_first_sample(), series.get_median_s());
             let x = x_axis.get_position(scale_n(series));
-            let vertex = [x, y_axis.get_position(get_throughput(sample, median_s))];
+            let vertex = [x, y_axis.get_position(sample.get_throughput(median_s))];
             let tooltip = format!("N = {}: {}", format_integer(sample.n), format_seconds(median_s));
             plot.add_line(&get_range(series).map(|value| [x, y_axis.get_position(value)]), color);
             plot.add_point(vertex, color, Some(tooltip));

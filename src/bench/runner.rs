@@ -1,5 +1,6 @@
 //! Runs the jobs of a benchmark.
 
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use sysinfo::System;
@@ -8,13 +9,15 @@ use super::{Report, Sample, Workload};
 use crate::error::{Result, check_invariant, check_range};
 use crate::gpu::AdapterKind;
 use crate::initial::Start;
-use crate::job::{Job, Outcome};
-use crate::solver::{Backend, Effort, Solver};
+use crate::job::Job;
+use crate::metropolis::SampleOptions;
+use crate::solver::{Backend, Solver};
 
 /// What to measure.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// Sizes to solve and verify. `None` selects them by adapter, for under a minute in total.
+    /// Sizes to solve and verify. `None` selects them by adapter, for under a minute in total, and
+    /// adds sizes to sample.
     pub sizes: Option<Vec<u32>>,
     /// Sizes to count the solutions of, with `None` likewise.
     pub count_sizes: Option<Vec<u32>>,
@@ -42,10 +45,16 @@ impl Plan {
         let sizes = self.sizes.as_deref().unwrap_or(default_sizes);
         sizes.iter().try_for_each(|&n| check_range("N", n, 4..=u32::MAX))?;
         let count_sizes = self.count_sizes.as_deref().unwrap_or(default_count_sizes);
+        let sample_sizes: &[u32] = match adapter_kind {
+            _ if self.sizes.is_some() => &[],
+            Some(AdapterKind::Software) => &[30, 100],
+            _ => &[100, 300, 1000],
+        };
         let mut jobs: Vec<_> = [Workload::Conflicts, Workload::SolvePaper, Workload::SolveRandom]
             .into_iter()
             .flat_map(|workload| sizes.iter().map(move |&n| (workload, n)))
             .chain(count_sizes.iter().map(|&n| (Workload::Count, n)))
+            .chain(sample_sizes.iter().map(|&n| (Workload::Sample, n)))
             .collect();
         jobs.sort_unstable();
         jobs.dedup();
@@ -111,6 +120,19 @@ impl Benchmark {
         })
     }
 
+    /// Replaces the sizes of the remaining jobs of [`Workload::Sample`].
+    ///
+    /// # Errors
+    /// If a size is not from 4 to 10,000.
+    pub fn set_sample_sizes(&mut self, sizes: &[u32]) -> Result<()> {
+        sizes.iter().try_for_each(|&n| check_range("N", n, 4..=10_000))?;
+        let mut jobs = BTreeSet::from_iter(self.jobs.drain(self.finished_count..));
+        jobs.retain(|job| job.0 != Workload::Sample);
+        jobs.extend(sizes.iter().map(|&n| (Workload::Sample, n)));
+        self.jobs.extend(jobs);
+        Ok(())
+    }
+
     /// The samples of the finished jobs.
     pub fn report(&self) -> &Report {
         &self.report
@@ -133,17 +155,24 @@ impl Benchmark {
             Workload::SolvePaper => Job::Solve(n, Start::default()),
             Workload::SolveRandom => Job::Solve(n, Start::Random),
             Workload::Count => Job::Count(n),
+            Workload::Sample => {
+                let adapter_kind = self.report.adapter.as_ref().map(|adapter| adapter.kind);
+                // A card runs thousands of chains at once, and a software adapter a few.
+                let board_count = match adapter_kind {
+                    Some(AdapterKind::Software) => 32,
+                    Some(AdapterKind::Discrete) => 8192,
+                    _ => 512,
+                };
+                Job::Sample(n, SampleOptions::new().boards(board_count))
+            }
         };
         let (mut samples, mut expected) = (Vec::new(), None);
         for repeat in 0..=self.repeats {
             // The backends alternate, so that a change in the machine's load affects both.
             for solver in &self.solvers {
                 let (outcome, run) = job.run(solver)?;
-                let effort = match outcome {
-                    Outcome::Solution(_, effort) => effort,
-                    _ => Effort::default(),
-                };
-                samples.extend(run.map(|run| Sample::new(workload, n, &run, effort, repeat == 0)));
+                samples
+                    .extend(run.map(|run| Sample::new(workload, n, &run, &outcome, repeat == 0)));
                 let differs = expected.as_ref().is_some_and(|expected| *expected != outcome);
                 check_invariant("runs with a different result", false, differs)?;
                 expected.get_or_insert(outcome);

@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::gpu::Adapter;
+use crate::job::Outcome;
 use crate::runtime::Phase;
-use crate::solver::{Backend, Effort, Run};
+use crate::solver::{Backend, Run};
 
 /// A kind of job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Workload {
     /// Counting the conflicts of a random start.
     Conflicts,
@@ -18,6 +20,8 @@ pub enum Workload {
     SolveRandom,
     /// Counting all solutions.
     Count,
+    /// Drawing uniform solutions, whose swaps per second compare the backends' raw speed.
+    Sample,
 }
 
 impl std::fmt::Display for Workload {
@@ -27,6 +31,7 @@ impl std::fmt::Display for Workload {
             Self::SolvePaper => "solve paper",
             Self::SolveRandom => "solve random",
             Self::Count => "count",
+            Self::Sample => "sample",
         })
     }
 }
@@ -66,6 +71,8 @@ pub struct Sample {
     pub transferred_bytes: Option<u64>,
     /// The number of times that the host had to wait for the device.
     pub blocking_waits: Option<u64>,
+    /// The number of boards of a [`Workload::Sample`].
+    pub boards: Option<u64>,
 }
 
 impl Sample {
@@ -73,9 +80,14 @@ impl Sample {
         workload: Workload,
         n: u32,
         run: &Run,
-        effort: Effort,
+        outcome: &Outcome,
         warm_up: bool,
     ) -> Self {
+        let (candidates, swaps, boards) = match outcome {
+            Outcome::Solution(_, effort) => (effort.candidates, effort.swaps, None),
+            Outcome::Samples(boards, swaps) => (*swaps, *swaps, Some(boards.len() as u64)),
+            _ => (0, 0, None),
+        };
         let get_seconds = |phase| run.phases_s.get(&phase).copied().unwrap_or(0.0);
         let (setup_s, transfer_s) = (get_seconds(Phase::Setup), get_seconds(Phase::Transfer));
         let host_s = get_seconds(Phase::Start) + get_seconds(Phase::Check);
@@ -89,13 +101,25 @@ impl Sample {
             transfer_s,
             kernel_s: (run.elapsed_s - setup_s - transfer_s - host_s).max(0.0),
             host_s,
-            candidates: effort.candidates,
+            candidates,
             dispatches: run.dispatches,
             device_s: run.kernel_s,
-            swaps: Some(effort.swaps),
+            swaps: Some(swaps),
             transferred_bytes: Some(run.transferred_bytes),
             blocking_waits: Some(run.blocking_waits),
+            boards,
         }
+    }
+
+    /// The queens of all boards. The work of a count is not proportional to N, so it has none.
+    pub(super) fn count_queens(&self) -> Option<u64> {
+        let queen_count = self.boards.unwrap_or(1).saturating_mul(self.n.into());
+        (self.workload != Workload::Count).then_some(queen_count)
+    }
+
+    /// Queens or counts per second, for a run of `seconds`.
+    pub(super) fn get_throughput(&self, seconds: f64) -> f64 {
+        self.count_queens().unwrap_or(1).max(1) as f64 / seconds
     }
 }
 

@@ -29,6 +29,10 @@ impl Series {
         self.get_median(|sample| sample.total_s)
     }
 
+    fn get_throughput(&self) -> f64 {
+        self.get_first_sample().get_throughput(self.get_median_s())
+    }
+
     /// The shortest and the longest run.
     pub fn get_range_s(&self) -> [f64; 2] {
         let totals = self.0.iter().map(|sample| sample.total_s);
@@ -100,8 +104,9 @@ pub(super) fn group_by_job(datasets: &[Dataset]) -> BTreeMap<JobKey, Vec<Entry<'
     for (dataset_index, dataset) in datasets.iter().enumerate() {
         for (&job, series) in &dataset.series {
             let entries = jobs.entry(job).or_default();
-            let speedup =
-                entries.first().map(|first| first.series.get_median_s() / series.get_median_s());
+            let speedup = entries
+                .first()
+                .map(|first| series.get_throughput() / first.series.get_throughput());
             let speed = speedup.map(format_speedup).unwrap_or_default();
             entries.push(Entry { dataset_index, series, speed });
         }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::Sample;
 use super::series::{Dataset, Entry, group_by_job};
-use super::{Sample, Workload};
 use crate::solver::Backend;
 use crate::util::text::{format_integer, format_seconds, format_with_prefix};
 
@@ -109,7 +109,6 @@ fn format_row(label: &str, Entry { series, speed, .. }: Entry) -> TableRow {
     };
     let on_gpu = |count: Option<u64>| count.filter(|_| sample.backend == Backend::Gpu);
     let kernel_s = series.get_median(|sample| sample.device_s.unwrap_or(sample.kernel_s));
-    let queen_count = (sample.workload != Workload::Count).then_some(sample.n.into());
     [
         sample.workload.to_string(),
         format_integer(sample.n),
@@ -117,7 +116,7 @@ fn format_row(label: &str, Entry { series, speed, .. }: Entry) -> TableRow {
         format_seconds(series.get_median_s()),
         or_dash(series.get_spread().map(|spread| format!("±{:.0}%", 100.0 * spread))),
         speed,
-        format_rate(queen_count, series.get_median_s()),
+        format_rate(sample.count_queens(), series.get_median_s()),
         format_rate(sample.swaps, kernel_s),
         format_median(|sample| sample.setup_s),
         format_median(|sample| sample.transfer_s),

@@ -30,11 +30,14 @@ pub struct Bench {
     /// Sizes to count the solutions of [default: suited to the adapter]
     #[arg(long, value_name = "N,N", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=28))]
     count_sizes: Option<Vec<u32>>,
+    /// Sizes to sample solutions of [default: suited to the adapter, and none with --sizes]
+    #[arg(long, value_name = "N,N", value_delimiter = ',', value_parser = crate::cli::number::parse_board_size)]
+    sample_sizes: Option<Vec<u32>>,
     /// Timed runs of each job, after one warm-up run
     #[arg(long, value_name = "R", default_value_t = Plan::default().repeats)]
     repeats: u32,
     /// Run nothing, and compare these saved .json or .csv exports
-    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["sizes", "count_sizes", "repeats"])]
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["sizes", "count_sizes", "sample_sizes", "repeats"])]
     compare: Vec<PathBuf>,
     /// Save every sample as .json or .csv, the table as .md, or a chart as .svg or .png; may be repeated
     #[arg(short, long, value_name = "FILE")]
@@ -96,6 +99,9 @@ impl Bench {
             repeats: self.repeats,
         };
         let mut benchmark = Benchmark::new(&session.solver, &plan)?;
+        if let Some(sizes) = &self.sample_sizes {
+            benchmark.set_sample_sizes(sizes)?;
+        }
         let mut printed_len = 0;
         let result = loop {
             let table = format_table(benchmark.report(), session);
@@ -143,7 +149,11 @@ fn format_table(table: &impl Display, session: &Session) -> String {
 fn describe_remaining_jobs(benchmark: &Benchmark) -> String {
     let [finished, remaining] = benchmark.split_jobs();
     let Some((workload, n)) = remaining.first() else { return "after every job".to_owned() };
-    let flag = if *workload == Workload::Count { "--count-sizes" } else { "--sizes" };
+    let flag = match workload {
+        Workload::Count => "--count-sizes",
+        Workload::Sample => "--sample-sizes",
+        _ => "--sizes",
+    };
     format!(
         "after {} of {} jobs, during {workload} at N = {n}; for the rest, allow more time, or lower {flag} or --repeats",
         finished.len(),
