@@ -1,4 +1,4 @@
-//! The three single-threaded programs that the speed targets are ratios of.
+//! Single-threaded programs that the speed targets are ratios of.
 
 use std::hint::black_box;
 
@@ -49,10 +49,10 @@ pub fn qs4(n: usize) -> Vec<u32> {
 }
 
 /// The wyrand generator.
-struct Random(u64);
+pub struct Random(pub u64);
 
 impl Random {
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.0 = self.0.wrapping_add(0xa076_1d64_78bd_642f);
         let product = u128::from(self.0) * u128::from(self.0 ^ 0xe703_7ed1_a0b4_28db);
         ((u64::from((product >> 64 ^ product) as u32) * bound as u64) >> 32) as usize

@@ -1,12 +1,17 @@
 //! Times whole `nqueens` processes beside the baselines, and compares each ratio with its target.
 //!
-//! `cargo bench` runs every comparison, in about five minutes; `cargo bench -- WORD` runs those with
+//! `cargo bench` runs every comparison, in about eight minutes; `cargo bench -- WORD` runs those with
 //! WORD in their command. The two commands alternate, and each time is a median.
 
 mod baselines;
+mod metropolis;
 
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
+
+use serde_json::json;
+
+const ERROR_KEY: &str = "log_solutions_standard_error";
 
 /// Each command runs at least three times, and for about this long.
 const SECONDS_PER_COMPARISON: f64 = 4.0;
@@ -36,6 +41,11 @@ const TARGETS: &[(&str, &str, f64)] = &[
     ("nqueens count 16 --threads 1", "backtrack 16", 13.3),
     ("nqueens count 17 --threads 1", "backtrack 17", 8.7),
     ("nqueens count 18", "nqueens count 18 --threads 1", 1.9),
+    ("nqueens sample 1M --threads 1", "limit 5", 1.0),
+    ("nqueens sample 100 --boards 100k --format npy --threads 2", "limit 10", 1.0),
+    ("nqueens estimate 1024 --precision 0.1024 --threads 2", "limit 15", 1.0),
+    ("nqueens estimate 100 --precision 0.02 --threads 1 --json", "metropolis 100", 4.0),
+    ("nqueens estimate 1000 --precision 0.1 --threads 1 --json", "metropolis 1000", 4.0),
 ];
 
 /// The input files, and the commands that write them.
@@ -52,6 +62,10 @@ fn main() -> ExitCode {
         match name.as_str() {
             "fill" => println!("{}", baselines::fill(n)),
             "qs4" => println!("{}", baselines::qs4(n)[0]),
+            "metropolis" => {
+                let (log_solutions, error) = metropolis::estimate_log_solutions(n);
+                println!("{}", json!({"log_solutions": log_solutions, ERROR_KEY: error}));
+            }
             _ => println!("{}", baselines::backtrack(n as u32)),
         }
         return ExitCode::SUCCESS;
@@ -86,23 +100,30 @@ fn measure_medians(commands: [&str; 2]) -> [f64; 2] {
     })
 }
 
-/// Seconds for the whole process, less any that its report says it spent reading.
+/// Seconds for the whole process, less any that its report says it spent reading. For an
+/// estimate they are multiplied by its variance, and `limit S` takes S.
 fn time_command(line: &str) -> f64 {
     let words: Vec<_> = line.split(' ').collect();
     let (program, args) = match words[0] {
         "nqueens" => {
             (env!("CARGO_BIN_EXE_nqueens").into(), [&words[1..], &["--backend", "cpu"]].concat())
         }
+        "limit" => return words[1].parse().expect("a limit is in seconds"),
         "seq" | "wc" => (words[0].into(), words[1..].to_vec()),
         _ => (std::env::current_exe().expect("the benchmark has a path"), words),
     };
     let mut command = Command::new(program);
     command.args(args).current_dir(env!("CARGO_TARGET_TMPDIR")).env("LC_ALL", "C");
-    command.stdout(if line.contains("--json") { Stdio::piped() } else { Stdio::null() });
+    command.stdout(if line.contains("--json") || line.starts_with("metropolis") {
+        Stdio::piped()
+    } else {
+        Stdio::null()
+    });
     let start = Instant::now();
     let output = command.output().expect("the program starts");
     let seconds = start.elapsed().as_secs_f64();
     assert!(output.status.success(), "`{line}` failed");
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    seconds - report["read_s"].as_f64().unwrap_or(0.0)
+    let variance = report[ERROR_KEY].as_f64().unwrap_or(1.0).powi(2);
+    (seconds - report["read_s"].as_f64().unwrap_or(0.0)) * variance
 }
