@@ -27,22 +27,29 @@ mod memory;
 mod model;
 mod runtime;
 
+mod files;
 mod util;
 
-mod cpu;
+mod check;
 mod gpu;
 mod initial;
+mod sweep;
+
+mod device_board;
 
 pub mod draw;
 pub mod format;
 mod verify;
 
-mod count;
-mod exact;
 mod local_search;
 mod metropolis;
+mod residual;
+
+mod count;
+mod enumerate;
 
 mod completion;
+mod repair;
 
 mod solver;
 
@@ -59,13 +66,14 @@ pub use error::{
     AdapterError, CheckpointError, CountIdentity, Error, GpuError, InputError, MergeProblem, Proof,
     Result, Violation,
 };
+pub use files::OutputFile;
 pub use geometry::{Attack, Line};
 pub use gpu::{Adapter, AdapterKind, adapters, are_drivers_loaded};
 pub use grading::{Grade, GradedBoard, Grader, describe_malformed};
 pub use initial::{Explicit, Start};
 pub use metropolis::SampleOptions;
 pub use model::{Board, Forbidden, Integer, Placement};
-pub use runtime::{CancelToken, Method, OutputFile, Phase, Progress, TracePoint};
+pub use runtime::{CancelToken, Method, Phase, Progress, TracePoint};
 pub use solver::{
     Backend, BoardVerdict, Count, Effort, Estimate, JobSummary, Merged, PuzzleViolation, Run,
     Samples, SetVerdict, SetVerifier, ShardCount, Solution, SolutionEstimate, Solutions, Solver,

@@ -1,4 +1,4 @@
-// Passes over a batch of rows in one segment of the board. `src/verify/device_board.rs` is the
+// Passes over a batch of rows in one segment of the board. `src/device_board.rs` is the
 // host's side. The including shader's `Params` have `segment_first_row`, `first_row` and
 // `row_count`.
 

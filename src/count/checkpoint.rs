@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Shard, halves, task};
 use crate::error::{CheckpointError, CountIdentity};
-use crate::runtime::{FileLock, OutputFile};
+use crate::files::{FileLock, OutputFile};
 
 type Result<T> = std::result::Result<T, CheckpointError>;
 

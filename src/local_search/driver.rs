@@ -4,13 +4,13 @@ use super::kernels::{
     BlockOrder, EjectionRound, EjectionStep, Kernels, SearchBackend, SearchSetup, get_slot_bits,
 };
 use super::tiling::Tiling;
+use crate::check::PendingSolution;
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
 use crate::initial::InitialBoard;
 use crate::model::Board;
 use crate::runtime::{Context, Phase};
 use crate::util::random::SeedStream;
-use crate::verify::PendingSolution;
 
 const MIN_SAMPLE_COUNT: u32 = 4;
 

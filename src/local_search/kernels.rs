@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::tiling::GreedyPass;
+use crate::check::PendingSolution;
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::initial::InitialBoard;
 use crate::runtime::Context;
-use crate::verify::PendingSolution;
 
 /// Ejection steps per round. A GPU reports to the host once per round.
 pub(super) const STEPS_PER_ROUND: usize = 8;

@@ -1,10 +1,10 @@
 //! Draws uniform solutions, each from a chain of its own.
 
 use super::{ChainBackend, Chains, Moves, ProposalMeter, Stage, get_final_weight};
+use crate::check::PendingSolution;
 use crate::error::{Result, check_range};
 use crate::model::Board;
 use crate::runtime::{Context, Phase};
-use crate::verify::PendingSolution;
 
 const MAX_N: u32 = 10_000_000;
 const MAX_SWEEPS: u32 = 10_000_000;

@@ -1,7 +1,7 @@
 use super::*;
-use crate::cpu::Cpu;
 use crate::gpu::Gpu;
 use crate::gpu::reflection::assert_matches_host;
+use crate::runtime::Cpu;
 
 const MOVES: [Moves; 2] = [Moves::Pivot, Moves::Vacancy];
 

@@ -8,13 +8,13 @@ use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::progress::PhaseTimer;
-use super::{Interrupt, Method, Observers, Phase, Preemption, Progress, TracePoint, lock};
+use super::{Callback, Interrupt, Method, Phase, Preemption, Progress, TracePoint, lock};
 use crate::error::{Error, Result};
 
 /// One running job.
 pub(crate) struct Context {
     interrupt: Interrupt,
-    observers: Observers,
+    on_progress: Callback<Progress>,
     /// Above one, the job must run inside a rayon pool of this size.
     pub thread_count: usize,
     /// The instruction set of every vectorised loop.
@@ -61,11 +61,15 @@ impl Counter {
 }
 
 impl Context {
-    pub fn new(mut interrupt: Interrupt, observers: Observers, thread_count: usize) -> Self {
+    pub fn new(
+        mut interrupt: Interrupt,
+        on_progress: Callback<Progress>,
+        thread_count: usize,
+    ) -> Self {
         interrupt.start_clock();
         Self {
             interrupt,
-            observers,
+            on_progress,
             thread_count,
             simd: Level::new(),
             counters: Counters::default(),
@@ -126,7 +130,7 @@ impl Context {
     /// Calls the progress callback, and then [`check_interrupt`](Self::check_interrupt).
     pub fn report_progress(&self, done: u64, total: u64) -> Result<()> {
         let progress = self.record_progress(done, total);
-        if let Some(on_progress) = &self.observers.on_progress {
+        if let Some(on_progress) = &self.on_progress {
             on_progress(progress);
         }
         self.check_interrupt()
@@ -184,7 +188,7 @@ impl Context {
 #[cfg(test)]
 impl Context {
     pub fn for_test() -> Self {
-        Self::new(Interrupt::default(), Observers::default(), 1)
+        Self::new(Interrupt::default(), None, 1)
     }
 
     /// One single-threaded context for each SIMD level that the host supports.

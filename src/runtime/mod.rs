@@ -1,22 +1,21 @@
-//! What a running job uses: threads, cancellation, progress, timing and atomic files.
+//! What a running job uses: threads, cancellation, progress and timing.
 
 mod context;
-mod file_lock;
 mod interrupt;
 mod method;
-mod output_file;
 mod progress;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use context::Context;
-pub(crate) use file_lock::FileLock;
 pub use interrupt::CancelToken;
 pub(crate) use interrupt::{Interrupt, Preemption};
 pub use method::Method;
-pub use output_file::OutputFile;
-pub(crate) use progress::{Callback, Observers};
+pub(crate) use progress::Callback;
 pub use progress::{Phase, Progress, TracePoint};
+
+/// The CPU backend. Each algorithm implements its backend trait for this type and for `Gpu`.
+pub(crate) struct Cpu;
 
 /// Locks `mutex` even if it is poisoned, so that a panic in one job does not fail later jobs.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

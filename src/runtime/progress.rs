@@ -71,13 +71,8 @@ impl TracePoint {
     pub const MAX_COUNT: usize = 1 << 20;
 }
 
+/// A caller's callback. It is never called while the library holds a lock.
 pub(crate) type Callback<T> = Option<Arc<dyn Fn(T) + Send + Sync>>;
-
-/// The caller's callbacks. They are never called while the library holds a lock.
-#[derive(Clone, Default)]
-pub(crate) struct Observers {
-    pub on_progress: Callback<Progress>,
-}
 
 /// Accumulates wall-clock time by phase.
 pub(super) struct PhaseTimer {

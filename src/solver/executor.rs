@@ -13,12 +13,11 @@ use super::cost::CostEstimate;
 use super::results::Selection;
 use super::{Backend, JobSummary};
 use crate::count::{Processors, WorkerStatistics};
-use crate::cpu::Cpu;
 use crate::error::{Error, GpuError, Result, check_range};
 use crate::gpu::{DeviceCache, Gpu, ShaderList};
 use crate::local_search::SearchBackend;
 use crate::metropolis::ChainBackend;
-use crate::runtime::{Callback, Context, Interrupt, Observers, lock};
+use crate::runtime::{Callback, Context, Cpu, Interrupt, Progress, lock};
 use crate::verify::ConflictBackend;
 
 const MAX_THREADS: u64 = 1024;
@@ -35,7 +34,7 @@ pub(super) struct Executor {
     pub backend: Backend,
     pub max_threads: Option<usize>,
     pub interrupt: Interrupt,
-    pub observers: Observers,
+    pub on_progress: Callback<Progress>,
     pub on_job_end: Callback<JobSummary>,
     pub devices: Arc<DeviceCache>,
     pub pool: Arc<Mutex<Option<Arc<ThreadPool>>>>,
@@ -48,7 +47,7 @@ impl Executor {
     }
 
     pub fn create_context(&self, thread_count: usize) -> Context {
-        Context::new(self.interrupt.clone(), self.observers.clone(), thread_count)
+        Context::new(self.interrupt.clone(), self.on_progress.clone(), thread_count)
     }
 
     /// Runs `job` on the configured backend, which compiles `shaders` if it is a GPU. Under `auto`,
@@ -237,7 +236,7 @@ mod tests {
                     board.cols[0] = board.cols[1];
                 }
                 if attempt > 0 || executor.backend == Backend::Cpu {
-                    return crate::verify::PendingSolution::new(board).check(context);
+                    return crate::check::PendingSolution::new(board).check(context);
                 }
             }
         });

@@ -133,7 +133,7 @@ impl Solver {
     /// Calls `callback` as jobs advance: often, from any of their threads, and under no lock.
     #[must_use]
     pub fn on_progress(mut self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        self.executor.observers.on_progress = Some(Arc::new(callback));
+        self.executor.on_progress = Some(Arc::new(callback));
         self
     }
 

@@ -2,9 +2,10 @@
 
 use super::JobSummary;
 use super::results::Selection;
+use crate::enumerate::Enumerator;
 use crate::error::{Proof, Result};
-use crate::exact::{self, Enumerator};
 use crate::model::{Board, Forbidden};
+use crate::residual;
 use crate::runtime::Context;
 
 /// Solutions in lexicographic order. The iterator ends after the first error.
@@ -23,7 +24,7 @@ enum State {
 
 impl Solutions {
     /// The maximum number of empty rows of a board to enumerate.
-    pub const MAX_EMPTY_ROWS: u32 = exact::MAX_QUEENS;
+    pub const MAX_EMPTY_ROWS: u32 = residual::MAX_QUEENS;
 
     pub(super) fn new(context: Context, given: &Board, forbidden: &Forbidden) -> Result<Self> {
         let state = match Enumerator::new(&context, given, forbidden) {

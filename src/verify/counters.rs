@@ -81,7 +81,7 @@ impl LineCounters {
         extra_queens: &[(u32, u32)],
     ) -> Result<Conflicts> {
         let cols = board.cols();
-        if extra_queens.is_empty() && super::check::is_small_solution(cols) {
+        if extra_queens.is_empty() && crate::check::is_small_solution(cols) {
             return Ok(Conflicts::default());
         }
         let attacking_pairs = self.count_attacking_pairs(cols, extra_queens)?;

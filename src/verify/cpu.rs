@@ -2,13 +2,12 @@
 //! counters, which would cost the CPU 32 times the cache.
 
 use super::{ConflictBackend, ConflictCounts, Conflicts, LineCounters};
-use crate::cpu::Cpu;
-use crate::cpu::sweep::{Rows, Sweeper, Visit};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory;
 use crate::model::Board;
-use crate::runtime::Context;
+use crate::runtime::{Context, Cpu};
+use crate::sweep::{Rows, Sweeper, Visit};
 use crate::util::bitset::BitSet;
 use crate::util::chunk_ranges;
 

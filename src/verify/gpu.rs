@@ -1,6 +1,7 @@
 //! Counts conflicts with `shaders/verify/conflicts.wgsl`.
 
-use super::{BoardUploader, ConflictBackend, ConflictCounts, DeviceBoard, RowBatch};
+use super::{ConflictBackend, ConflictCounts};
+use crate::device_board::{BoardUploader, DeviceBoard, RowBatch};
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
 use crate::gpu::{Gpu, Shader, Stream, include_shaders, shader_bindings, shader_struct};
@@ -159,7 +160,7 @@ fn reaches_lines(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::verify::device_board::{CHECKSUM, ROWS_PER_INVOCATION};
+    use crate::device_board::{CHECKSUM, ROWS_PER_INVOCATION};
 
     #[test]
     fn shader_matches_host() {

@@ -1,16 +1,12 @@
-//! Exact conflict counts on either backend, and the final check.
+//! Exact conflict counts on either backend.
 
 mod batch;
-mod check;
 mod counters;
 mod cpu;
-mod device_board;
 pub(crate) mod gpu;
 
 pub(crate) use batch::count_attacking_pairs;
-pub(crate) use check::{PendingSolution, check_forbidden, check_solution, count_moved_queens};
 pub(crate) use counters::LineCounters;
-pub(crate) use device_board::{BoardUploader, DeviceBoard, RowBatch};
 
 use crate::error::{Result, check_invariant};
 use crate::geometry::Attack;

@@ -4,8 +4,8 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::task::{Half, Task, pack_signature};
-use crate::cpu::frontier::{Frontier, Row};
 use crate::error::Result;
+use crate::residual::frontier::{Frontier, Row};
 use crate::runtime::Context;
 use crate::util::bitset::iter_ones;
 

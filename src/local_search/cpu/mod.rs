@@ -14,13 +14,13 @@ use super::kernels::{
     BlockOrder, EjectionCounts, EjectionRound, Kernels, SearchBackend, SearchSetup,
 };
 use super::tiling::{GreedyPass, Tiling};
-use crate::cpu::{Cpu, occupancy};
+use crate::check::PendingSolution;
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::model::Board;
-use crate::runtime::Context;
+use crate::runtime::{Context, Cpu};
+use crate::sweep;
 use crate::util::bitset::{self, BitSet};
-use crate::verify::PendingSolution;
 
 impl SearchBackend for Cpu {
     fn create_kernels<'a>(
@@ -86,8 +86,7 @@ impl Kernels for CpuKernels<'_> {
 
     fn occupy_lines(&mut self, queen_count: u32) -> Result<u64> {
         self.unassigned_rows = BitSet::from_matches(self.context, self.board.cols(), Board::EMPTY)?;
-        self.occupied_lines =
-            occupancy::find_occupied_lines(self.context, self.board.cols())?.into();
+        self.occupied_lines = sweep::find_occupied_lines(self.context, self.board.cols())?.into();
         let count_shared =
             |lines: &BitSet| Ok(u64::from(queen_count) - lines.count_ones(self.context)?);
         self.occupied_lines.iter().map(count_shared).sum()

@@ -9,12 +9,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use crate::cpu::sweep::{Rows, Sweeper, Visit};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory::prefetch;
 use crate::model::Board;
 use crate::runtime::Context;
+use crate::sweep::{Rows, Sweeper, Visit};
 use crate::util::bitset::{BitSet, low_bits};
 use crate::util::chunk_ranges;
 

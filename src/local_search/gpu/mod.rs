@@ -13,12 +13,13 @@ use super::kernels::{
     BlockOrder, EjectionCounts, EjectionRound, Kernels, SearchBackend, SearchSetup, get_slot_bits,
 };
 use super::tiling::{GreedyPass, Tiling};
+use crate::check::PendingSolution;
+use crate::device_board::DeviceBoard;
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::gpu::{Device, Gpu, SegmentedBuffer, Shader, Stream};
 use crate::initial::BoardBuilder;
 use crate::runtime::{Context, Phase};
-use crate::verify::{DeviceBoard, PendingSolution};
 
 /// The rows that the host builds between two checks of whether the device is ready.
 const BUILD_STEP_ROWS: u32 = 1 << 24;

@@ -1,13 +1,13 @@
 //! The shaders' interfaces and arithmetic. `selftest` compares their results with the CPU's.
 
 use super::*;
-use crate::cpu::Cpu;
 use crate::gpu::reflection::{assert_element_words, assert_matches_host};
 use crate::gpu::{Dispatch, Downloader, Uploader, include_shaders};
 use crate::initial::{InitialBoard, Start};
 use crate::local_search::kernels::{BLOCK_BITS, CHAIN_GROUP_SIZE};
 use crate::local_search::solve_with_restarts;
 use crate::model::Board;
+use crate::runtime::Cpu;
 use crate::util::random::{SeedStream, hash, reduce_range};
 
 #[test]

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::DeviceState;
+use crate::device_board::{BoardUploader, RowBatch};
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
 use crate::gpu::{Program, Shader, Stream, include_shaders, shader_bindings, shader_struct};
 use crate::initial::BoardBuilder;
 use crate::runtime::{Context, Phase};
-use crate::verify::{BoardUploader, RowBatch};
 
 /// Accumulators.
 pub(super) const UNASSIGNED_ROWS: u32 = 0;

@@ -7,9 +7,8 @@ use fearless_simd::dispatch;
 
 use super::chains::{Chain, Moves};
 use super::{ChainBackend, Chains, MAX_DELTA, MAX_WINDOW_LEN, ProposalMeter, Stage, StageSums};
-use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::runtime::Context;
+use crate::runtime::{Context, Cpu};
 use crate::util::chunk_ranges;
 use crate::util::random::{hash, reduce_range};
 

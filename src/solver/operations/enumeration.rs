@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::count::{self, CountOptions, Extrapolation, Shard, Subtotal};
+use crate::enumerate;
 use crate::error::Result;
-use crate::exact;
 use crate::model::{Board, Forbidden};
 use crate::runtime::Context;
 use crate::solver::cost::CostEstimate;
@@ -63,7 +63,7 @@ impl Solver {
         }
         let cost = CostEstimate::for_enumeration(empty_rows);
         let ((solutions, tasks), summary) = self.executor.run_on_host(cost, |context| {
-            exact::count_completions(context, given, forbidden, unique)
+            enumerate::count_completions(context, given, forbidden, unique)
         })?;
         Ok(Count { solutions, tasks, tasks_resumed: 0, checkpoint_error: None, run: summary.run })
     }

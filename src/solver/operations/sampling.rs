@@ -8,7 +8,7 @@ use crate::model::Board;
 use crate::runtime::lock;
 use crate::solver::cost::CostEstimate;
 use crate::solver::{JobSummary, Samples, SolutionEstimate, Solver};
-use crate::{exact, memory};
+use crate::{enumerate, memory};
 
 impl Solver {
     /// Draws independent solutions for `n` queens, from 1 to 10 million, each with the same
@@ -52,7 +52,7 @@ impl Solver {
             CostEstimate::for_chains(n, options.get_sweeps(n), options.board_count as f64),
             move |_: &_| vec![metropolis::gpu::get_shader(n, Moves::Pivot)],
             |context, processor| {
-                exact::check_solvable(context, n)?;
+                enumerate::check_solvable(context, n)?;
                 lock(&sampler).draw_remaining(context, processor)
             },
         )?;
@@ -76,7 +76,7 @@ impl Solver {
             CostEstimate::for_chains(n, schedule.get_sweeps(), schedule.predict_chain_count()),
             move |_: &_| vec![metropolis::gpu::get_shader(n, Moves::Vacancy)],
             |context, processor| {
-                exact::check_solvable(context, n)?;
+                enumerate::check_solvable(context, n)?;
                 metropolis::estimate_log_solutions(context, processor, &schedule, self.seed)
             },
         )?;

@@ -1,5 +1,6 @@
 //! The operations that return one board.
 
+use crate::check::PendingSolution;
 use crate::error::{InputError, Result, check_invariant, check_range};
 use crate::initial::{self, InitialBoard, Start};
 use crate::local_search::{self, solve_with_restarts};
@@ -9,8 +10,7 @@ use crate::solver::cost::CostEstimate;
 use crate::solver::executor::Processor;
 use crate::solver::{Effort, JobSummary, Solution, Solver};
 use crate::util::random::SeedStream;
-use crate::verify::PendingSolution;
-use crate::{completion, exact, memory, verify};
+use crate::{check, completion, enumerate, memory, repair};
 
 impl Solver {
     /// Finds one solution for `n` queens.
@@ -27,7 +27,7 @@ impl Solver {
                         start = start.resample(n, seeds);
                     }
                     let initial = InitialBoard::new(start, n, seeds)?;
-                    exact::check_solvable(context, n).map(|()| initial)
+                    enumerate::check_solvable(context, n).map(|()| initial)
                 })?;
             Ok((solution, Effort { p: start.p(n), start_conflicts, ..Effort::default() }))
         })
@@ -66,10 +66,10 @@ impl Solver {
         let n = given.n();
         self.run_search(CostEstimate::for_search(n), n, |context, processor, seeds| {
             let (solution, start_conflicts, minimal) =
-                completion::repair(context, processor, given, extra_queens, seeds)?;
+                repair::repair(context, processor, given, extra_queens, seeds)?;
             let moved_extras =
                 extra_queens.iter().filter(|&&(row, col)| solution.board().col(row) != Some(col));
-            let moved = verify::count_moved_queens(context, given, solution.board())?
+            let moved = check::count_moved_queens(context, given, solution.board())?
                 + moved_extras.count() as u32;
             let start_conflicts = start_conflicts.unwrap_or(moved);
             Ok((
@@ -116,8 +116,8 @@ impl Solver {
             let backends = completion::Backends { search: processor, conflicts: processor };
             let (solution, start_conflicts) =
                 completion::complete(context, backends, given, forbidden, seeds)?;
-            verify::check_forbidden(solution.board().cols(), forbidden)?;
-            let moved = verify::count_moved_queens(context, given, solution.board())?;
+            check::check_forbidden(solution.board().cols(), forbidden)?;
+            let moved = check::count_moved_queens(context, given, solution.board())?;
             check_invariant("given queens moved by the completion", 0u32, moved)?;
             Ok((solution, Effort { start_conflicts, ..Effort::default() }))
         })

@@ -12,7 +12,7 @@ pub(super) const LANES: usize = 8;
 /// A *grid* is a set of squares. It has a plane for each 64 columns, and a plane has a word for
 /// each row, so that vectors run down the rows.
 pub(crate) struct Domains {
-    pub(super) rows: Vec<u32>,
+    pub rows: Vec<u32>,
     pub(super) cols: Vec<u32>,
     pub(super) plane_count: usize,
     /// Words in a plane: the rows, padded to whole vectors.
@@ -37,7 +37,7 @@ impl Domains {
     }
 
     /// `rows` and `cols` must ascend.
-    pub(super) fn from_squares(rows: Vec<u32>, cols: Vec<u32>, squares: Vec<Square>) -> Self {
+    pub fn from_squares(rows: Vec<u32>, cols: Vec<u32>, squares: Vec<Square>) -> Self {
         let queen_count = rows.len();
         let (plane_count, height) =
             (queen_count.div_ceil(64).max(1), queen_count.next_multiple_of(LANES).max(LANES));

@@ -1,9 +1,14 @@
 //! The final check, which every solution passes before the library returns it.
 //!
 //! It runs on the CPU and reads only the returned memory. It passes only if it counts N distinct
-//! lines of each kind, so skipped work cannot pass.
+//! lines of each kind, so skipped work cannot pass. No search shares its loops or its numbering of
+//! the lines, so one fault cannot both produce a wrong board and accept it.
 
-use crate::cpu::occupancy::{self, Occupancy};
+mod cells;
+mod direct;
+
+use cells::Occupancy;
+
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
 use crate::model::{Board, Forbidden};
@@ -70,7 +75,15 @@ pub(crate) fn check_solution(context: &Context, cols: &[u32]) -> Result<()> {
     if n <= MAX_SMALL_N {
         return check_line_counts(n, count_lines_of_small_board(cols));
     }
-    check_line_counts(n, count_lines(context, occupancy::find_occupied_lines(context, cols)?)?)
+    let lines = match direct::find_lines(context, cols)? {
+        Some(lines) => lines,
+        None => {
+            let mut occupancy = Occupancy::new(context, n)?;
+            occupancy.add_rows(context, 0, cols)?;
+            occupancy.finish(context)?
+        }
+    };
+    check_line_counts(n, count_lines(context, lines)?)
 }
 
 /// Returns `Error::CheckFailed` if a queen of `cols` is on a forbidden square.
@@ -95,7 +108,7 @@ fn check_line_counts(n: u32, counts: [u64; 3]) -> Result<()> {
 
 /// Whether `cols` is a solution that is small enough for a test in registers.
 #[inline]
-pub(super) fn is_small_solution(cols: &[u32]) -> bool {
+pub(crate) fn is_small_solution(cols: &[u32]) -> bool {
     cols.len() <= MAX_SMALL_N as usize && count_lines_of_small_board(cols) == [cols.len() as u64; 3]
 }
 

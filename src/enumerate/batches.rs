@@ -5,11 +5,11 @@
 
 use fearless_simd::dispatch;
 
-use super::{Backtracker, Domains, Order, SearchStatus};
-use crate::cpu::frontier::{Frontier, Row};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::model::{Board, Forbidden};
+use crate::residual::frontier::{Frontier, Row};
+use crate::residual::{Backtracker, Domains, Order, SearchStatus};
 use crate::runtime::Context;
 use crate::util::bitset::low_bits;
 
@@ -61,7 +61,7 @@ impl CompletionBatches {
         if self.search.resume(context, domains, u64::MAX)? != SearchStatus::Satisfiable {
             return Ok(None);
         }
-        self.search.write_solution(domains, &mut self.cols);
+        self.search.iter_queens(domains).for_each(|(row, col)| self.cols[row as usize] = col);
         context.check_interrupt()?;
         if self.last_rows.is_empty() {
             return Ok(Some(1));

@@ -142,11 +142,9 @@ impl Backtracker {
         Ok(Some(other))
     }
 
-    /// Writes the queens of the last solution to `cols`.
-    pub fn write_solution(&self, domains: &Domains, cols: &mut [u32]) {
-        for &(row, col) in &self.path {
-            cols[domains.rows[row] as usize] = domains.cols[col];
-        }
+    /// The row and column on the board of each queen of the last solution.
+    pub fn iter_queens(&self, domains: &Domains) -> impl Iterator<Item = (u32, u32)> {
+        self.path.iter().map(|&(row, col)| (domains.rows[row], domains.cols[col]))
     }
 
     #[inline(always)]

@@ -8,20 +8,20 @@
 
 use std::collections::HashMap;
 
-use super::ResidualProblem;
-use super::bipartite::BipartiteMatching;
-use crate::error::{Error, Proof, Result};
+use super::problem::{Decision, Problem, Strategy, refute};
+use crate::error::{Proof, Result};
 use crate::geometry::Line;
 use crate::memory;
-use crate::runtime::Context;
+use crate::residual::{BipartiteMatching, ResidualProblem};
+use crate::runtime::{Context, Method};
 use crate::util::bitset;
 use crate::util::random::{SeedStream, reduce_range};
 
 /// The safe squares of this many rows take 128 MiB.
-pub(crate) const MAX_MATCHED: u32 = 1 << 15;
+pub(super) const MAX_MATCHED: u32 = 1 << 15;
 
 /// Rows and columns are indices into those of `residual`.
-struct Matching<'a> {
+struct Matcher<'a> {
     context: &'a Context,
     residual: &'a ResidualProblem<'a>,
     seeds: &'a mut SeedStream,
@@ -32,36 +32,33 @@ struct Matching<'a> {
     pairs: BipartiteMatching,
 }
 
-/// Tries to fill the empty rows of `cols`, and returns whether it did.
-pub(crate) fn complete_by_matching(
-    context: &Context,
-    residual: &ResidualProblem,
-    seeds: &mut SeedStream,
-    cols: &mut [u32],
-) -> Result<bool> {
-    let mut matching = Matching::new(context, residual, seeds)?;
-    // Rows with few squares go first, while their paths are short.
-    let mut rows: Vec<_> = (0..residual.rows.len()).collect();
-    rows.sort_by_cached_key(|&row| {
-        matching.get_squares(row).iter().map(|word| word.count_ones()).sum::<u32>()
-    });
-    for row in rows {
-        if !matching.augment(row)? {
-            return Err(Error::Impossible(Proof::NoMatching {
-                row_count: matching.pairs.violator_len as u32,
-            }));
+pub(super) struct Matching;
+
+impl Strategy for Matching {
+    fn run(&mut self, problem: &Problem, _: u32, seeds: &mut SeedStream) -> Decision {
+        if problem.empty_rows > MAX_MATCHED {
+            return Ok(None);
         }
+        let residual = problem.get_residual()?;
+        problem.context.set_method(Method::Matching);
+        let mut matcher = Matcher::new(problem.context, residual, seeds)?;
+        // Rows with few squares go first, while their paths are short.
+        let mut rows: Vec<_> = (0..residual.rows.len()).collect();
+        rows.sort_by_cached_key(|&row| bitset::count_ones(matcher.get_squares(row)));
+        for row in rows {
+            if !matcher.augment(row)? {
+                return refute(Proof::NoMatching { row_count: matcher.pairs.violator_len as u32 });
+            }
+        }
+        if !matcher.resolve_diagonal_conflicts()? {
+            return Ok(None);
+        }
+        let squares = matcher.pairs.col_of.into_iter().enumerate();
+        problem.accept_queens(squares.map(|square| residual.get_position(square)))
     }
-    if !matching.resolve_diagonal_conflicts()? {
-        return Ok(false);
-    }
-    for (&row, &col) in residual.rows.iter().zip(&matching.pairs.col_of) {
-        cols[row as usize] = residual.cols[col];
-    }
-    Ok(true)
 }
 
-impl<'a> Matching<'a> {
+impl<'a> Matcher<'a> {
     fn new(
         context: &'a Context,
         residual: &'a ResidualProblem<'a>,

@@ -1,24 +1,71 @@
 //! Gives each empty row the first safe square in a fixed order, which continues a stair-step
 //! pattern where random choices fail.
 
-use super::ResidualProblem;
+use super::problem::{Decision, Problem, Strategy};
+use crate::check::PendingSolution;
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::model::Board;
-use crate::runtime::Context;
+use crate::residual::ResidualProblem;
+use crate::runtime::{Context, Method};
 use crate::util::bitset::{self, iter_ones};
+use crate::util::random::SeedStream;
+
+pub(super) struct FirstFit;
+
+impl Strategy for FirstFit {
+    fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision {
+        const MAX_FAILURES: usize = 8;
+        if round > 1 || problem.empty_rows == 0 || !has_stair_steps(problem.given) {
+            return Ok(None);
+        }
+        let residual = problem.get_residual()?;
+        problem.context.set_method(Method::FirstFit);
+        let mut attempt = problem.extend_given([])?;
+        for variant in 0..16 {
+            let order = FitOrder {
+                is_bottom_up: variant & 1 != 0,
+                is_right_to_left: variant & 2 != 0,
+                skipped_cols: variant / 4,
+            };
+            if !fill_first_fit(problem.context, residual, order, MAX_FAILURES, &mut attempt.cols)? {
+                continue;
+            }
+            if attempt.placed() == attempt.n() {
+                return Ok(Some(PendingSolution::new(attempt)));
+            }
+            if let Some(solution) = problem.finish_attempt(attempt.clone(), round, seeds)? {
+                return Ok(Some(solution));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Whether most of the first queens continue the step between the two before them.
+fn has_stair_steps(board: &Board) -> bool {
+    let queens: Vec<_> =
+        board.queens().take(256).map(|(row, col)| (i64::from(row), i64::from(col))).collect();
+    let is_collinear = |triple: &&[(i64, i64)]| {
+        let [first, second] = [1, 2].map(|index| {
+            (i128::from(triple[index].0 - triple[0].0), i128::from(triple[index].1 - triple[0].1))
+        });
+        first.0 * second.1 == first.1 * second.0
+    };
+    2 * queens.windows(3).filter(is_collinear).count() > queens.len()
+}
 
 /// The order of the rows and of each row's squares.
 #[derive(Clone, Copy)]
-pub(crate) struct FitOrder {
-    pub is_bottom_up: bool,
-    pub is_right_to_left: bool,
+struct FitOrder {
+    is_bottom_up: bool,
+    is_right_to_left: bool,
     /// The first row skips this many free columns, and each row then starts where the last ended.
-    pub skipped_cols: usize,
+    skipped_cols: usize,
 }
 
 /// Fills the empty rows of `cols`. Returns whether at most `max_failures` stay empty.
-pub(crate) fn fill_first_fit(
+fn fill_first_fit(
     context: &Context,
     residual: &ResidualProblem,
     order: FitOrder,

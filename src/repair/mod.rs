@@ -1,15 +1,18 @@
 //! Turns any queens into a solution: exactly if few must move, and otherwise by local search.
 
+mod deepening;
+
 use std::borrow::Cow;
 
+use crate::check::{PendingSolution, check_solution};
+use crate::enumerate::check_solvable;
 use crate::error::Result;
-use crate::exact;
 use crate::initial::InitialBoard;
 use crate::local_search::{SearchBackend, solve_with_restarts};
 use crate::model::Board;
 use crate::runtime::{Context, Method, Phase};
 use crate::util::random::SeedStream;
-use crate::verify::{self, PendingSolution, check_solution};
+use crate::verify;
 
 /// Returns the solution, the rows that a local search had to reassign, and whether the repair is
 /// proved minimal.
@@ -20,23 +23,19 @@ pub(crate) fn repair(
     extra_queens: &[(u32, u32)],
     seeds: &mut SeedStream,
 ) -> Result<(PendingSolution, Option<u32>, bool)> {
-    exact::check_solvable(context, given.n())?;
+    check_solvable(context, given.n())?;
     context.enter_phase(Phase::Exact);
-    // For a large solution, the final check is far cheaper than the search's tables.
-    if extra_queens.is_empty()
-        && !exact::has_early_conflicts(given)
-        && check_solution(context, given.cols()).is_ok()
-    {
-        context.set_method(Method::Precheck);
-        return Ok((
-            PendingSolution::new(InitialBoard::from_board(given).build(context)?),
-            None,
-            true,
-        ));
-    }
-    if let Some((board, is_minimal)) = exact::find_small_repair(context, given, extra_queens)? {
-        context.set_method(Method::IterativeDeepening);
-        return Ok((PendingSolution::new(board), None, is_minimal));
+    if !deepening::has_early_conflicts(given) {
+        // For a large solution, the final check is far cheaper than the search's tables.
+        if extra_queens.is_empty() && check_solution(context, given.cols()).is_ok() {
+            context.set_method(Method::Precheck);
+            let board = InitialBoard::from_board(given).build(context)?;
+            return Ok((PendingSolution::new(board), None, true));
+        }
+        if let Some((board, is_minimal)) = deepening::find_repair(context, given, extra_queens)? {
+            context.set_method(Method::IterativeDeepening);
+            return Ok((PendingSolution::new(board), None, is_minimal));
+        }
     }
     context.set_method(Method::LocalSearch);
     let mut full = Cow::Borrowed(given);

@@ -2,15 +2,84 @@
 //! its certificates. Backtracking fills the last rows.
 
 use super::certificate::Lines;
-use super::relaxation::{Relaxation, Snapshot};
-use super::{Backtracker, Domains, Order, ResidualProblem, SearchStatus};
-use crate::error::Result;
-use crate::runtime::Context;
+use super::problem::{Decision, LAST_ROWS, MINOR_SHARE, Problem, Strategy, get_budget, refute};
+use super::relaxation::{MAX_SQUARES, Relaxation, RelaxationStatus, Snapshot};
+use crate::error::{Proof, Result};
+use crate::residual::{Backtracker, Domains, Order, ResidualProblem, SearchStatus};
+use crate::runtime::{Context, Method};
 use crate::util::random::{SeedStream, hash};
 
-/// With this many rows left, a node of backtracking prunes almost as well at 1/1000 of the cost.
-pub(crate) const LAST_ROWS: usize = 24;
 const LAST_ROWS_NODE_BUDGET: u64 = 1 << 15;
+
+/// Solves the relaxation, and searches under its guidance.
+#[derive(Default)]
+pub(super) struct GuidedSearch {
+    /// The relaxation of the whole puzzle, and whether it has converged.
+    root: Option<(Relaxation, bool)>,
+    /// The steps that the search may still spend. A long restart can make it negative.
+    remaining_steps: i128,
+    restart_count: u32,
+}
+
+impl Strategy for GuidedSearch {
+    fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision {
+        let (context, residual) = (problem.context, problem.get_residual()?);
+        let (square_count, row_count) =
+            (problem.estimate_square_count()?, residual.get_row_count());
+        let budget = get_budget(round);
+        if square_count > MAX_SQUARES.min(budget / 32) {
+            return Ok(None);
+        }
+        context.set_method(Method::Relaxation);
+        let (root, has_converged) = match &mut self.root {
+            Some(root) => root,
+            none => none.insert((Relaxation::new(residual)?, false)),
+        };
+        if !root.has_open_lines(row_count) {
+            return refute(Proof::Exhausted);
+        }
+        let share = if problem.needs_guidance()? { budget } else { budget / MINOR_SHARE };
+        if !*has_converged {
+            match root.resume(context, share.max(get_budget(1)))? {
+                RelaxationStatus::Infeasible => return refute(Proof::Relaxation),
+                status => *has_converged = status == RelaxationStatus::Converged,
+            }
+        }
+        self.remaining_steps += i128::from(share);
+        let descent_steps = estimate_descent_steps(row_count, square_count);
+        if row_count <= LAST_ROWS || self.remaining_steps < descent_steps.into() {
+            return Ok(None);
+        }
+        context.set_method(Method::GuidedSearch);
+        let (mut relaxation, mut queens) = (root.clone(), Vec::new());
+        while self.remaining_steps > 0 {
+            self.restart_count += 1;
+            let (max_failures, first_step) =
+                (16 * u64::from(get_luby_term(self.restart_count)), relaxation.step_count);
+            match search_guided(
+                context,
+                residual,
+                &mut relaxation,
+                max_failures,
+                seeds,
+                &mut queens,
+            )? {
+                SearchStatus::Satisfiable => return problem.accept_queens(queens),
+                SearchStatus::Unsatisfiable => return refute(Proof::Exhausted),
+                SearchStatus::Unknown => {
+                    self.remaining_steps -= i128::from(relaxation.step_count - first_step)
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Term `index`, from 1, of the restart schedule 1, 1, 2, 1, 1, 2, 4, ... (Luby et al., 1993).
+fn get_luby_term(index: u32) -> u32 {
+    let power = 1 << index.ilog2();
+    if index == 2 * power - 1 { power } else { get_luby_term(index - power + 1) }
+}
 
 /// Rounds of scaling at a node. With many rows left, one queen changes the weights very little.
 fn get_round_count(remaining_rows: usize) -> usize {
@@ -18,19 +87,19 @@ fn get_round_count(remaining_rows: usize) -> usize {
 }
 
 /// The approximate steps of a search that never backtracks.
-pub(crate) fn estimate_descent_steps(row_count: usize, square_count: u64) -> u64 {
+fn estimate_descent_steps(row_count: usize, square_count: u64) -> u64 {
     row_count as u64 * square_count * (2 + get_round_count(row_count.max(1))) as u64
 }
 
-/// Searches until `max_failures` dead ends. A solution is written to `cols`. The relaxation keeps
+/// Searches until `max_failures` dead ends. A solution is added to `queens`. The relaxation keeps
 /// its state.
-pub(crate) fn search_guided(
+fn search_guided(
     context: &Context,
     residual: &ResidualProblem,
     relaxation: &mut Relaxation,
     max_failures: u64,
     seeds: &mut SeedStream,
-    cols: &mut [u32],
+    queens: &mut Vec<(u32, u32)>,
 ) -> Result<SearchStatus> {
     let root = relaxation.create_snapshot();
     let mut path: Vec<(Lines, Snapshot)> = Vec::new();
@@ -41,14 +110,10 @@ pub(crate) fn search_guided(
         let remaining_rows = residual.get_row_count() - path.len();
         let mut is_viable = relaxation.has_open_lines(remaining_rows);
         if is_viable && remaining_rows <= LAST_ROWS {
-            match fill_last_rows(context, residual, relaxation, cols)? {
+            match fill_last_rows(context, residual, relaxation, queens)? {
                 SearchStatus::Satisfiable => {
-                    for (row, col) in path
-                        .iter()
-                        .map(|&(lines, _)| residual.get_position(relaxation.convert_square(lines)))
-                    {
-                        cols[row as usize] = col;
-                    }
+                    let squares = path.iter().map(|&(lines, _)| relaxation.convert_square(lines));
+                    queens.extend(squares.map(|square| residual.get_position(square)));
                     return Ok(SearchStatus::Satisfiable);
                 }
                 status => {
@@ -97,7 +162,7 @@ fn fill_last_rows(
     context: &Context,
     residual: &ResidualProblem,
     relaxation: &mut Relaxation,
-    cols: &mut [u32],
+    queens: &mut Vec<(u32, u32)>,
 ) -> Result<SearchStatus> {
     let squares = relaxation.get_active_squares().iter();
     let positions: Vec<_> =
@@ -118,7 +183,7 @@ fn fill_last_rows(
     relaxation.step_count +=
         (search.node_count + 8 * positions.len() as u64) * domains.get_word_count();
     if status == SearchStatus::Satisfiable {
-        search.write_solution(&domains, cols);
+        queens.extend(search.iter_queens(&domains));
     }
     Ok(status)
 }

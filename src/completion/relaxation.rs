@@ -9,15 +9,15 @@
 use std::collections::BTreeMap;
 
 use super::certificate::{Lines, is_refutation};
-use super::{ResidualProblem, Square};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory;
+use crate::residual::{ResidualProblem, Square};
 use crate::runtime::Context;
 use crate::util::random::get_scatter_stride;
 
 /// These take 100 MB.
-pub(crate) const MAX_SQUARES: u64 = 1 << 22;
+pub(super) const MAX_SQUARES: u64 = 1 << 22;
 
 const ROUNDS_PER_CHECK: u32 = 12;
 const CONVERGED_STEP: f64 = 1e-4;
@@ -26,14 +26,14 @@ const CONVERGED_STEP: f64 = 1e-4;
 const MIN_EXPONENT: f64 = -300.0;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum RelaxationStatus {
+pub(super) enum RelaxationStatus {
     Infeasible,
     Converged,
     Unknown,
 }
 
 #[derive(Clone)]
-pub(crate) struct Relaxation {
+pub(super) struct Relaxation {
     row_count: usize,
     /// The first `masses.len()` are active.
     squares: Vec<Lines>,
@@ -105,7 +105,7 @@ impl Relaxation {
     }
 
     /// Whether exactly `count` rows and `count` columns have a square.
-    pub(crate) fn has_open_lines(&self, count: usize) -> bool {
+    pub(super) fn has_open_lines(&self, count: usize) -> bool {
         self.lines[0].len() == count && self.lines[1].len() == count
     }
 

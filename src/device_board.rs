@@ -5,16 +5,16 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use wgpu::Buffer;
 
-use super::PendingSolution;
+use crate::check::PendingSolution;
 use crate::error::{Result, check_invariant};
 use crate::gpu::{Device, Dispatch, Downloader, SegmentedBuffer, Stream, Uploader};
 use crate::runtime::{Context, Phase};
 use crate::util::bitset::BitSet;
 
-pub(super) const ROWS_PER_INVOCATION: u32 = 8;
+pub(crate) const ROWS_PER_INVOCATION: u32 = 8;
 
 /// An accumulator.
-pub(super) const CHECKSUM: u32 = 3;
+pub(crate) const CHECKSUM: u32 = 3;
 
 /// Segments and batches are multiples of this many rows.
 const ROW_ALIGNMENT: u32 = 4096;
@@ -129,7 +129,7 @@ impl DeviceBoard {
         Ok(())
     }
 
-    pub(super) fn download_flags(&self, context: &Context, stream: &mut Stream) -> Result<BitSet> {
+    pub(crate) fn download_flags(&self, context: &Context, stream: &mut Stream) -> Result<BitSet> {
         context.enter_phase(Phase::Transfer);
         let mut flags = BitSet::new(self.n.into())?;
         let words: &mut [u32] = bytemuck::cast_slice_mut(&mut flags.words);

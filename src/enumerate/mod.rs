@@ -1,15 +1,16 @@
 //! Listing and counting the completions of a partial board.
 
+mod batches;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::batches::CompletionBatches;
-use super::{Domains, Order, ResidualProblem, check_no_attack, check_not_forbidden};
-use crate::cpu::Cpu;
-use crate::error::{Error, Result};
+use crate::error::{Error, Proof, Result};
 use crate::geometry::symmetry;
 use crate::model::{Board, Forbidden};
-use crate::runtime::{Context, Phase};
-use crate::{memory, verify};
+use crate::residual::{Domains, Order, ResidualProblem, check_no_attack, check_not_forbidden};
+use crate::runtime::{Context, Cpu, Phase};
+use crate::{check, memory};
+use batches::CompletionBatches;
 
 /// Yields the completions of a board in lexicographic order.
 pub(crate) struct Enumerator {
@@ -42,8 +43,8 @@ impl Enumerator {
             while let Some(packed) = self.pending.pop() {
                 let cols = self.batches.unpack(packed);
                 if !unique || is_canonical(cols, &self.given, &self.forbidden) {
-                    verify::check_solution(context, cols)?;
-                    verify::check_forbidden(cols, &self.forbidden)?;
+                    check::check_solution(context, cols)?;
+                    check::check_forbidden(cols, &self.forbidden)?;
                     return Ok(Some(Board { cols: cols.to_vec() }));
                 }
             }
@@ -95,6 +96,19 @@ pub(crate) fn count_completions(
         Ok(count)
     })?;
     Ok((counts.iter().sum(), task_count as u64))
+}
+
+/// Returns [`Error::Impossible`] if an empty board of `n` has no solution.
+pub(crate) fn check_solvable(context: &Context, n: u32) -> Result<()> {
+    // The explicit construction solves every larger board.
+    if n >= 4
+        || Enumerator::new(context, &Board::empty(n)?, &Forbidden::new())?
+            .find_next(context, false)?
+            .is_some()
+    {
+        return Ok(());
+    }
+    Err(Error::Impossible(Proof::Exhausted))
 }
 
 fn build_domains(context: &Context, given: &Board, forbidden: &Forbidden) -> Result<Domains> {

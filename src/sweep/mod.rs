@@ -116,10 +116,6 @@ impl<'a> Sweeper<'a> {
         Ok(Self { context, cols, strided_chunks, is_mostly_strided, partitioner: None })
     }
 
-    pub fn is_mostly_strided(&self) -> bool {
-        self.is_mostly_strided
-    }
-
     /// Whether one thread for each kind of line, with no compaction, is faster than sweeps. The
     /// lines then have 32-bit indices.
     pub fn prefers_direct_access(&self) -> bool {
@@ -172,6 +168,16 @@ impl<'a> Sweeper<'a> {
         }
         Ok(())
     }
+}
+
+/// The occupied lines of each kind, in the order of [`Line::ALL`].
+pub(crate) fn find_occupied_lines(context: &Context, cols: &[u32]) -> Result<[BitSet; 3]> {
+    let mut sweeper = Sweeper::new(context, cols)?;
+    let [diags, antis, cols] = Line::ALL.map(|kind| {
+        let mut lines = sweeper.create_line_set(kind)?;
+        sweeper.sweep(kind, Rows::All, &mut lines, Visit::Set).map(|()| lines)
+    });
+    Ok([diags?, antis?, cols?])
 }
 
 /// Partitioning a board costs about as much as four scans, or one that misses the cache.

@@ -1,7 +1,7 @@
 //! Finds the occupied lines of all three kinds with one partitioning pass.
 //!
-//! A bitset larger than the cache costs a miss for each queen, and three [sweeps](super::sweep)
-//! would each partition the board. Here each *block* of rows is partitioned once, by column, into
+//! A bitset larger than the cache costs a miss for each queen. Here
+//! each *block* of rows is partitioned once, by column, into
 //! *cells*. The queens of a cell lie on a short range of columns, of diagonals and of
 //! anti-diagonals. A task takes one cell from each block of a batch, chosen so that all lie on the
 //! same range of lines, which stays in the cache.
@@ -10,11 +10,10 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::sweep::{Rows, Sweeper, Visit};
+use super::direct::{create_line_set, get_first_line};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory::{Array, prefetch};
-use crate::model::Board;
 use crate::runtime::Context;
 use crate::util::bitset::BitSet;
 
@@ -30,71 +29,8 @@ const MIN_CELL_BITS: u32 = 17;
 /// disjoint.
 const TASK_SPACING: usize = 3;
 
-/// The occupied lines of each kind, in the order of [`Line::ALL`]. A column that is off the board
-/// occupies none.
-pub(crate) fn find_occupied_lines(context: &Context, cols: &[u32]) -> Result<[BitSet; 3]> {
-    let mut sweeper = Sweeper::new(context, cols)?;
-    // Sweeps skip empty rows in vectors, and follow strides.
-    let is_sparse =
-        cols.iter().step_by((cols.len() / 256) | 1).filter(|&&col| col == Board::EMPTY).count()
-            > 200;
-    if !is_sparse && sweeper.prefers_direct_access() {
-        return set_lines_directly(context, cols);
-    }
-    if !is_sparse && !sweeper.is_mostly_strided() {
-        let mut occupancy = Occupancy::new(context, cols.len() as u32)?;
-        occupancy.add_rows(context, 0, cols)?;
-        return occupancy.finish(context);
-    }
-    let [diags, antis, cols] = Line::ALL.map(|kind| {
-        let mut lines = sweeper.create_line_set(kind)?;
-        sweeper.sweep(kind, Rows::All, &mut lines, Visit::Set).map(|()| lines)
-    });
-    Ok([diags?, antis?, cols?])
-}
-
-/// One task for each direction of diagonals. Each also sets the columns of half of the rows.
-fn set_lines_directly(context: &Context, cols: &[u32]) -> Result<[BitSet; 3]> {
-    let n = cols.len() as u32;
-    let [diags, antis, top_cols, bottom_cols] =
-        [Line::Diag, Line::Anti, Line::Col, Line::Col].map(|kind| BitSet::new(kind.count(n)));
-    let (mut diags, mut antis, mut top_cols, mut bottom_cols) =
-        (diags?, antis?, top_cols?, bottom_cols?);
-    let tasks = [
-        (Line::Diag, 0..n, &mut diags),
-        (Line::Col, 0..n / 2, &mut top_cols),
-        (Line::Anti, 0..n, &mut antis),
-        (Line::Col, n / 2..n, &mut bottom_cols),
-    ];
-    context.parallel_map(tasks, |(kind, rows, lines)| {
-        dispatch!(context.simd, _simd => set_lines(kind, cols, rows, bytemuck::cast_slice_mut(&mut lines.words)));
-    })?;
-    context.report_progress(n.into(), n.into())?;
-    top_cols.union_with(context, &bottom_cols)?;
-    Ok([diags, antis, top_cols])
-}
-
-#[inline(always)]
-fn set_lines(kind: Line, cols: &[u32], rows: Range<u32>, words: &mut [u32]) {
-    let (n, slope) = (cols.len() as u32, kind.get_slope());
-    let mut offset = kind.offset(n, rows.start);
-    let mut set_line = |col: u32| {
-        if col < n {
-            let line = col + offset;
-            words[line as usize / 32] |= 1 << (line % 32);
-        }
-        offset = offset.wrapping_add(slope);
-    };
-    let (groups, remainder) = cols[rows.start as usize..rows.end as usize].as_chunks::<16>();
-    for group in groups {
-        prefetch(group, 256);
-        group.iter().copied().for_each(&mut set_line);
-    }
-    remainder.iter().copied().for_each(set_line);
-}
-
 /// Accumulates the occupied lines of a board whose rows arrive in parts.
-pub(crate) struct Occupancy {
+pub(super) struct Occupancy {
     n: u32,
     cell_bits: u32,
     lines: [BitSet; 3],
@@ -117,7 +53,7 @@ impl Occupancy {
         let batch_rows =
             (n as usize / 16).max(4 * context.thread_count * BLOCK_ROWS).min(n as usize);
         let capacity = batch_rows.next_multiple_of(BLOCK_ROWS);
-        let [diags, antis, cols] = Line::ALL.map(|kind| BitSet::new(kind.count(n)));
+        let [diags, antis, cols] = Line::ALL.map(|kind| create_line_set(kind, n));
         Ok(Self {
             n,
             cell_bits: n
@@ -248,16 +184,20 @@ impl Batch<'_> {
     #[inline(always)]
     fn set_lines(&self, kind: Line, range_index: usize, words: &mut [u64]) {
         let first_line = (range_index as u64) << self.cell_bits;
-        let find_cell = |(block_index, block): (usize, &Block)| {
-            let min_offset = kind.get_offset_range(self.n, &block.rows).start;
-            let cell = range_index.checked_sub((min_offset >> self.cell_bits) as usize)?;
-            let [start, end] = *block.cell_starts.get(cell..)?.first_chunk()?;
-            let base = kind.offset(self.n, block.rows.start).wrapping_sub(first_line as u32);
-            Some((
-                block_index * BLOCK_ROWS + start as usize..block_index * BLOCK_ROWS + end as usize,
-                base,
-            ))
-        };
+        let find_cell =
+            |(block_index, block): (usize, &Block)| {
+                let min_offset = get_first_line(kind, self.n, block.rows.start)
+                    .min(get_first_line(kind, self.n, block.rows.end - 1));
+                let cell = range_index.checked_sub((min_offset >> self.cell_bits) as usize)?;
+                let [start, end] = *block.cell_starts.get(cell..)?.first_chunk()?;
+                let base =
+                    get_first_line(kind, self.n, block.rows.start).wrapping_sub(first_line) as u32;
+                Some((
+                    block_index * BLOCK_ROWS + start as usize
+                        ..block_index * BLOCK_ROWS + end as usize,
+                    base,
+                ))
+            };
         let cells: Vec<_> = self.blocks.iter().enumerate().filter_map(find_cell).collect();
         let used_words =
             words.len().min(if kind == Line::Col { 1 } else { 2 } << (self.cell_bits - 6));

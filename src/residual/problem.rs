@@ -1,32 +1,33 @@
 //! What the given queens and the forbidden squares of a puzzle leave free.
 
-use crate::cpu::occupancy;
-use crate::error::{Proof, Result};
+use crate::error::{Error, Proof, Result};
 use crate::geometry::Line;
 use crate::memory;
 use crate::model::{Board, Forbidden};
 use crate::runtime::Context;
+use crate::sweep;
 use crate::util::bitset::{self, BitSet, iter_ones, low_bits};
 use crate::util::random::get_scatter_stride;
+use crate::verify::{self, ConflictBackend};
 
 /// The indices of a row and a column of a [`ResidualProblem`].
 pub(crate) type Square = (usize, usize);
 
 pub(crate) struct ResidualProblem<'a> {
-    pub(super) n: u32,
+    pub n: u32,
     /// The empty rows and the free columns, in order.
-    pub(super) rows: Vec<u32>,
-    pub(super) cols: Vec<u32>,
+    pub rows: Vec<u32>,
+    pub cols: Vec<u32>,
     /// The occupied and the excluded diagonals.
-    pub(super) diags: BitSet,
-    pub(super) antis: BitSet,
-    pub(super) forbidden: &'a Forbidden,
+    pub diags: BitSet,
+    pub antis: BitSet,
+    pub forbidden: &'a Forbidden,
     /// The words of 64 columns that have a free one.
-    pub(super) col_words: Vec<ColumnWord>,
+    pub col_words: Vec<ColumnWord>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct ColumnWord {
+pub(crate) struct ColumnWord {
     pub first_col: u32,
     /// The index in `cols` of the first free column.
     first_index: u32,
@@ -38,7 +39,7 @@ impl<'a> ResidualProblem<'a> {
     pub fn new(context: &Context, board: &Board, forbidden: &'a Forbidden) -> Result<Self> {
         let n = board.n();
         let [mut diags, mut antis, occupied_cols] =
-            occupancy::find_occupied_lines(context, board.cols())?;
+            sweep::find_occupied_lines(context, board.cols())?;
         for &difference in forbidden.diagonals() {
             bitset::set_bit(&mut diags.words, (i64::from(n) - 1 - difference) as u64);
         }
@@ -70,7 +71,7 @@ impl<'a> ResidualProblem<'a> {
     }
 
     /// The indices of the columns in which row `row_index` has a safe square.
-    pub(super) fn iter_safe_cols(&self, row_index: usize) -> impl Iterator<Item = usize> {
+    pub fn iter_safe_cols(&self, row_index: usize) -> impl Iterator<Item = usize> {
         let (row, blocked) =
             (self.rows[row_index], self.forbidden.get_row_squares(self.rows[row_index]));
         self.col_words.iter().flat_map(move |&ColumnWord { first_col, first_index, free_cols }| {
@@ -80,7 +81,7 @@ impl<'a> ResidualProblem<'a> {
         })
     }
 
-    pub(super) fn iter_safe_squares(&self) -> impl Iterator<Item = Square> {
+    pub fn iter_safe_squares(&self) -> impl Iterator<Item = Square> {
         (0..self.rows.len()).flat_map(|row| self.iter_safe_cols(row).map(move |col| (row, col)))
     }
 
@@ -93,13 +94,13 @@ impl<'a> ResidualProblem<'a> {
     }
 
     /// Which of the 64 squares from this one rightwards are on an unavailable diagonal.
-    fn get_attacked_in_row(&self, row: u32, col: u32) -> u64 {
+    pub fn get_attacked_in_row(&self, row: u32, col: u32) -> u64 {
         bitset::load_unaligned(&self.diags.words, Line::Diag.index(self.n, row, col))
             | bitset::load_unaligned(&self.antis.words, Line::Anti.index(self.n, row, col))
     }
 
     /// The same downwards, where the diagonals' indices descend.
-    fn get_attacked_in_col(&self, row: u32, col: u32) -> u64 {
+    pub fn get_attacked_in_col(&self, row: u32, col: u32) -> u64 {
         let diag = Line::Diag.index(self.n, row, col);
         let lowest = diag.saturating_sub(63);
         (bitset::load_unaligned(&self.diags.words, lowest) << (63 - (diag - lowest))).reverse_bits()
@@ -118,6 +119,23 @@ impl<'a> ResidualProblem<'a> {
         })?;
         Ok(col.map(Proof::BlockedColumn))
     }
+}
+
+/// Returns [`Error::Impossible`] if two queens of `given` attack each other.
+pub(crate) fn check_no_attack(
+    context: &Context,
+    backend: &dyn ConflictBackend,
+    given: &Board,
+) -> Result<()> {
+    let attack = verify::count_conflicts(context, backend, given)?.first_attack;
+    attack.map_or(Ok(()), |attack| Err(Error::Impossible(Proof::Attack(attack))))
+}
+
+/// Returns [`Error::Impossible`] if a queen of `given` is on a forbidden square.
+pub(crate) fn check_not_forbidden(given: &Board, forbidden: &Forbidden) -> Result<()> {
+    forbidden.check_size(given.n())?;
+    let row = forbidden.find_violations(given.cols()).first().copied();
+    row.map_or(Ok(()), |row| Err(Error::Impossible(Proof::ForbiddenSquare(row))))
 }
 
 /// The first of `lines` that is attacked wherever it meets one of `crossing_lines`. `get_attacked`

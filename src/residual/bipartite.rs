@@ -4,7 +4,7 @@ use crate::util::bitset::{self, low_bits};
 
 const UNMATCHED: usize = usize::MAX;
 
-pub(super) struct BipartiteMatching {
+pub(crate) struct BipartiteMatching {
     pub col_of: Vec<usize>,
     row_of: Vec<usize>,
     free_cols: Vec<u64>,

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::lock;
+use crate::runtime::lock;
 
 /// A file being written. Until [`commit`](Self::commit), an old file of that name stays as it
 /// was, whatever happens. Pipes and devices, which cannot be replaced, are written directly.

@@ -3,9 +3,11 @@
 //! The search runs in slices. In each, every subtree receives the same number of nodes, and the
 //! first subtree with a solution wins. Subtrees are split only between slices.
 
-use super::{Backtracker, Domains, Order, ResidualProblem, SearchStatus};
-use crate::error::Result;
-use crate::runtime::Context;
+use super::problem::{Decision, MINOR_SHARE, Problem, Strategy, get_budget, refute};
+use crate::error::Proof;
+use crate::residual::{Backtracker, Domains, MAX_QUEENS, Order, SearchStatus};
+use crate::runtime::Method;
+use crate::util::random::SeedStream;
 
 const MAX_SUBTREES: u64 = 32;
 const MAX_TOTAL_WORDS: u64 = 1 << 24;
@@ -13,27 +15,31 @@ const MAX_TOTAL_WORDS: u64 = 1 << 24;
 /// The grid words that a subtree visits in one slice: about a third of a millisecond.
 const SLICE_WORDS: u64 = 1 << 18;
 
-pub(crate) struct ParallelSearch {
-    domains: Domains,
+#[derive(Default)]
+pub(super) struct Backtracking {
+    /// `None` before the first round.
+    domains: Option<Domains>,
     subtrees: Vec<Backtracker>,
     slice_count: usize,
 }
 
-impl ParallelSearch {
-    pub fn new(residual: &ResidualProblem) -> Result<Self> {
-        let domains = Domains::new(residual)?;
-        let subtrees = vec![Backtracker::new(&domains, Order::MostConstrained)?];
-        Ok(Self { domains, subtrees, slice_count: 0 })
-    }
-
-    /// Continues for about `word_budget` words. A solution is written to `cols`.
-    pub fn resume(
-        &mut self,
-        context: &Context,
-        word_budget: u64,
-        cols: &mut [u32],
-    ) -> Result<SearchStatus> {
-        let (domains, word_count) = (&self.domains, self.domains.get_word_count());
+impl Strategy for Backtracking {
+    fn run(&mut self, problem: &Problem, round: u32, _: &mut SeedStream) -> Decision {
+        let context = problem.context;
+        if problem.empty_rows > MAX_QUEENS {
+            return Ok(None);
+        }
+        context.set_method(Method::Backtracking);
+        let domains = &*match &mut self.domains {
+            Some(domains) => domains,
+            none => {
+                let domains = none.insert(Domains::new(problem.get_residual()?)?);
+                self.subtrees.push(Backtracker::new(domains, Order::MostConstrained)?);
+                domains
+            }
+        };
+        let share = get_budget(round) / if problem.needs_guidance()? { MINOR_SHARE } else { 1 };
+        let (word_budget, word_count) = (share.max(get_budget(0) / 2), domains.get_word_count());
         let max_subtrees = (MAX_TOTAL_WORDS / word_count / (domains.get_queen_count() as u64 + 1))
             .clamp(1, MAX_SUBTREES);
         let mut spent_words = 0;
@@ -46,13 +52,12 @@ impl ParallelSearch {
             if let Some(winner) =
                 statuses.iter().position(|&status| status == SearchStatus::Satisfiable)
             {
-                self.subtrees[winner].write_solution(domains, cols);
-                return Ok(SearchStatus::Satisfiable);
+                return problem.accept_queens(self.subtrees[winner].iter_queens(domains));
             }
             let mut statuses = statuses.into_iter();
             self.subtrees.retain(|_| statuses.next() == Some(SearchStatus::Unknown));
             if self.subtrees.is_empty() {
-                return Ok(SearchStatus::Unsatisfiable);
+                return refute(Proof::Exhausted);
             }
             // A short search stays on one subtree.
             self.slice_count += 1;
@@ -67,6 +72,6 @@ impl ParallelSearch {
                 self.subtrees.push(subtree);
             }
         }
-        Ok(SearchStatus::Unknown)
+        Ok(None)
     }
 }

@@ -47,7 +47,7 @@ struct Search<'a> {
 }
 
 /// Returns a repair and whether it is proved minimal, or `None` if too many queens must move.
-pub(crate) fn find_small_repair(
+pub(super) fn find_repair(
     context: &Context,
     board: &Board,
     extra_queens: &[Position],
@@ -88,7 +88,7 @@ impl<'a> Search<'a> {
         extra_queens: &'a [Position],
     ) -> Result<Option<Self>> {
         let n = board.n();
-        if n > MAX_N || has_early_conflicts(board) {
+        if n > MAX_N {
             return Ok(None);
         }
         memory::check_available_memory(20 * u64::from(n))?;
@@ -268,7 +268,7 @@ impl<'a> Search<'a> {
 }
 
 /// Whether the first rows alone have too many conflicts, which spares a large board the owners.
-pub(crate) fn has_early_conflicts(board: &Board) -> bool {
+pub(super) fn has_early_conflicts(board: &Board) -> bool {
     let n = board.n();
     [Line::Diag, Line::Col].into_iter().any(|kind| {
         let queens = board.queens().take(32 * n.isqrt() as usize);
