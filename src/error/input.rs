@@ -33,6 +33,10 @@ pub enum InputError {
     #[error("the queen in row {row}, column {col} is listed twice")]
     DuplicateQueen { row: u32, col: u32 },
 
+    /// A board cannot be turned, since a row would then have two queens.
+    #[error("column {col} has two queens, so the board has no rotation or transpose")]
+    SharedColumn { col: u32 },
+
     /// The job needs a queen in every row.
     #[error("repair needs a full board, but {empty_rows} of {n} rows are empty")]
     EmptyRows { empty_rows: u32, n: u32 },

@@ -4,6 +4,7 @@ mod board;
 mod forbidden;
 mod integer;
 mod placement;
+mod symmetry;
 
 pub use board::Board;
 pub(crate) use board::{check_board_size, count_queens};

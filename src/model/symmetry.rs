@@ -1,0 +1,77 @@
+//! The rotations and reflections of a board.
+
+use super::Board;
+use crate::error::{InputError, Result};
+
+impl Board {
+    /// The reflection that reverses the order of the rows.
+    #[must_use]
+    pub fn mirror_rows(&self) -> Self {
+        Self { cols: self.cols.iter().rev().copied().collect() }
+    }
+
+    /// The reflection that reverses the order of the columns.
+    #[must_use]
+    pub fn mirror_cols(&self) -> Self {
+        let mirror = |row| self.col(row).map_or(Self::EMPTY, |col| self.n() - 1 - col);
+        Self { cols: (0..self.n()).map(mirror).collect() }
+    }
+
+    /// The reflection that exchanges rows and columns.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a column has two queens.
+    pub fn transpose(&self) -> Result<Self> {
+        let mut image = Self::empty(self.n())?;
+        for (row, col) in self.queens() {
+            if std::mem::replace(&mut image.cols[col as usize], row) != Self::EMPTY {
+                return Err(InputError::SharedColumn { col }.into());
+            }
+        }
+        Ok(image)
+    }
+
+    /// The board after a quarter turn clockwise, with row 0 at the top.
+    ///
+    /// # Errors
+    /// As [`transpose`](Self::transpose).
+    pub fn rotate(&self) -> Result<Self> {
+        Ok(self.transpose()?.mirror_cols())
+    }
+
+    /// The board after 0 to 3 [turns](Self::rotate), and then the [mirror](Self::mirror_cols) of each.
+    ///
+    /// # Errors
+    /// As [`transpose`](Self::transpose).
+    pub fn list_symmetries(&self) -> Result<[Self; 8]> {
+        let (transposed, upside_down) = (self.transpose()?, self.mirror_rows());
+        let turned_back = transposed.mirror_rows();
+        let [mirrored, turned, half_turned, anti_transposed] =
+            [self, &transposed, &upside_down, &turned_back].map(Self::mirror_cols);
+        Ok([
+            self.clone(),
+            turned,
+            half_turned,
+            turned_back,
+            mirrored,
+            transposed,
+            upside_down,
+            anti_transposed,
+        ])
+    }
+
+    /// The least of the eight [symmetries](Self::list_symmetries), which is the same for all of them.
+    ///
+    /// ```
+    /// let board: nqueens::Board = "2 0 3 1".parse()?;
+    /// assert_eq!(board.to_canonical()?.cols(), [1, 3, 0, 2]);
+    /// # Ok::<(), nqueens::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`transpose`](Self::transpose).
+    pub fn to_canonical(&self) -> Result<Self> {
+        let [first, others @ ..] = self.list_symmetries()?;
+        Ok(others.into_iter().fold(first, Self::min))
+    }
+}
