@@ -1,5 +1,5 @@
-//! Gives each empty row the first safe square in a fixed order, which continues a stair-step
-//! pattern where random choices fail.
+//! Continues a stair-step pattern, where random choices fail: first by extrapolation, and then by
+//! giving each empty row the first safe square in a fixed order.
 
 use super::problem::{Decision, Problem, Strategy};
 use crate::check::PendingSolution;
@@ -16,13 +16,25 @@ pub(super) struct FirstFit;
 impl Strategy for FirstFit {
     fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision {
         const MAX_FAILURES: usize = 8;
-        if round > 1 || problem.empty_rows == 0 || !has_stair_steps(problem.given) {
+        if round > 1 || problem.empty_rows == 0 {
             return Ok(None);
         }
+        let Some(period) = (1..=2).find(|&period| has_stair_steps(problem.given, period)) else {
+            return Ok(None);
+        };
         let residual = problem.get_residual()?;
         problem.context.set_method(Method::FirstFit);
         let mut attempt = problem.extend_given([])?;
-        for variant in 0..16 {
+        if extend_stairs(residual, period, &mut attempt.cols) {
+            if let Some(solution) = problem.try_extension(&attempt, round, seeds)? {
+                return Ok(Some(solution));
+            }
+            if let Some(solution) = problem.finish_attempt(attempt, round, seeds)? {
+                return Ok(Some(solution));
+            }
+            attempt = problem.extend_given([])?;
+        }
+        for variant in 0..if period == 1 { 16 } else { 0 } {
             let order = FitOrder {
                 is_bottom_up: variant & 1 != 0,
                 is_right_to_left: variant & 2 != 0,
@@ -42,17 +54,52 @@ impl Strategy for FirstFit {
     }
 }
 
-/// Whether most of the first queens continue the step between the two before them.
-fn has_stair_steps(board: &Board) -> bool {
+/// Whether most of the first queens continue the step between the two before them, when every
+/// `period`-th is taken. The period is 2 for the transpose of a stair.
+fn has_stair_steps(board: &Board, period: usize) -> bool {
     let queens: Vec<_> =
         board.queens().take(256).map(|(row, col)| (i64::from(row), i64::from(col))).collect();
     let is_collinear = |triple: &&[(i64, i64)]| {
         let [first, second] = [1, 2].map(|index| {
-            (i128::from(triple[index].0 - triple[0].0), i128::from(triple[index].1 - triple[0].1))
+            let (row, col) = triple[index * period];
+            (i128::from(row - triple[0].0), i128::from(col - triple[0].1))
         });
         first.0 * second.1 == first.1 * second.0
     };
-    2 * queens.windows(3).filter(is_collinear).count() > queens.len()
+    2 * queens.windows(2 * period + 1).filter(is_collinear).count() > queens.len()
+}
+
+/// Continues each stair downwards and then upwards while its squares are safe. Returns whether that
+/// placed a queen.
+fn extend_stairs(residual: &ResidualProblem, period: usize, cols: &mut [u32]) -> bool {
+    let (n, mut has_placed) = (residual.n, false);
+    let mut diagonals = [residual.diags.words.to_vec(), residual.antis.words.to_vec()];
+    let mut free_cols = vec![false; n as usize];
+    residual.cols.iter().for_each(|&col| free_cols[col as usize] = true);
+    let downwards = residual.rows.iter().map(|&row| (row, -(period as isize)));
+    for (row, step) in
+        downwards.chain(residual.rows.iter().rev().map(|&row| (row, period as isize)))
+    {
+        let get_col = |distance: isize| {
+            let col = cols.get((row as usize).wrapping_add_signed(distance * step));
+            col.filter(|&&col| col != Board::EMPTY).map(|&col| i64::from(col))
+        };
+        let [None, Some(near), Some(middle), Some(far)] = [0, 1, 2, 3].map(get_col) else {
+            continue;
+        };
+        let col = u32::try_from(2 * near - middle).unwrap_or(n);
+        if near - middle != middle - far || col >= n || !free_cols[col as usize] {
+            continue;
+        }
+        let lines = [Line::Diag, Line::Anti].map(|kind| kind.index(n, row, col));
+        let is_attacked =
+            diagonals.iter().zip(lines).any(|(words, line)| bitset::get_bit(words, line));
+        if !is_attacked && !residual.forbidden.contains(row, col) {
+            diagonals.iter_mut().zip(lines).for_each(|(words, line)| bitset::set_bit(words, line));
+            (cols[row as usize], free_cols[col as usize], has_placed) = (col, false, true);
+        }
+    }
+    has_placed
 }
 
 /// The order of the rows and of each row's squares.

@@ -89,7 +89,11 @@ impl<'a> Matcher<'a> {
     fn augment(&mut self, row: usize) -> Result<bool> {
         self.context.check_interrupt()?;
         let first_word = reduce_range(self.seeds.next_seed(), self.width as u32) as usize;
-        Ok(self.pairs.augment(row, first_word, |row, word| self.open[row * self.width + word]))
+        let (open, width) = (&self.open, self.width);
+        let words = (first_word..width).chain(0..first_word);
+        Ok(self
+            .pairs
+            .augment(row, |row| words.clone().map(move |word| (word, open[row * width + word]))))
     }
 
     /// Closes a row's square and finds it another. If there is none, nothing changes.

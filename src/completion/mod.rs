@@ -9,8 +9,11 @@ mod first_fit;
 mod guided;
 mod local;
 mod matching;
+mod narrow;
 mod problem;
 mod relaxation;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use problem::Backends;
 use problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Strategy, refute};
@@ -30,13 +33,13 @@ pub(crate) fn complete(
     forbidden: &Forbidden,
     seeds: &mut SeedStream,
 ) -> Result<(PendingSolution, u32)> {
-    let problem = Problem::new(context, backends, given, forbidden, run_portfolio)?;
-    let solution = run_portfolio(&problem, u32::MAX, seeds)?;
+    let problem = Problem::new(context, backends, given, forbidden, u32::MAX, run_portfolio)?;
+    let solution = run_portfolio(&problem, seeds)?;
     Ok((solution.expect("budgets double, so no search reaches the last round"), problem.empty_rows))
 }
 
-fn run_portfolio(problem: &Problem, last_round: u32, seeds: &mut SeedStream) -> Decision {
-    let Problem { context, given, forbidden, empty_rows, .. } = *problem;
+fn run_portfolio(problem: &Problem, seeds: &mut SeedStream) -> Decision {
+    let Problem { context, given, forbidden, empty_rows, last_round, .. } = *problem;
     context.set_method(Method::Precheck);
     check_not_forbidden(given, forbidden)?;
     // A queen attacks at most three squares of a row or column, so fewer than N/3 block none.
@@ -45,9 +48,11 @@ fn run_portfolio(problem: &Problem, last_round: u32, seeds: &mut SeedStream) -> 
     if may_block || empty_rows <= matching::MAX_MATCHED {
         problem.get_residual()?.find_blocked_line(context)?.map_or(Ok(None), refute)?;
     }
-    let mut portfolio: [Box<dyn Strategy>; 5] = [
+    let mut portfolio: [Box<dyn Strategy>; 7] = [
         Box::new(first_fit::FirstFit),
+        Box::new(narrow::NarrowSearch::BlockedLines),
         Box::new(local::LocalSearch),
+        Box::new(narrow::NarrowSearch::AllLines),
         Box::new(matching::Matching),
         Box::new(guided::GuidedSearch::default()),
         Box::new(backtracking::Backtracking::default()),

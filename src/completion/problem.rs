@@ -39,8 +39,7 @@ pub(super) trait Strategy {
     fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision;
 }
 
-/// Runs the rounds of the portfolio up to the given one.
-pub(super) type Portfolio = fn(&Problem, u32, &mut SeedStream) -> Decision;
+pub(super) type Portfolio = fn(&Problem, &mut SeedStream) -> Decision;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Backends<'a> {
@@ -54,6 +53,8 @@ pub(super) struct Problem<'a> {
     pub given: &'a Board,
     pub forbidden: &'a Forbidden,
     pub empty_rows: u32,
+    /// The portfolio gives up after this round.
+    pub last_round: u32,
     portfolio: Portfolio,
     residual: OnceCell<ResidualProblem<'a>>,
     square_count: OnceCell<u64>,
@@ -65,6 +66,7 @@ impl<'a> Problem<'a> {
         backends: Backends<'a>,
         given: &'a Board,
         forbidden: &'a Forbidden,
+        last_round: u32,
         portfolio: Portfolio,
     ) -> Result<Self> {
         let empty_rows = given.n() - verify::count_queens(context, given)?;
@@ -75,6 +77,7 @@ impl<'a> Problem<'a> {
             given,
             forbidden,
             empty_rows,
+            last_round,
             portfolio,
             residual,
             square_count,
@@ -125,8 +128,8 @@ impl<'a> Problem<'a> {
     ) -> Decision {
         let Self { context, backends, forbidden, portfolio, .. } = *self;
         let method = context.get_method();
-        let problem = Problem::new(context, backends, board, forbidden, portfolio)?;
-        let decision = portfolio(&problem, last_round, seeds);
+        let problem = Problem::new(context, backends, board, forbidden, last_round, portfolio)?;
+        let decision = portfolio(&problem, seeds);
         method.into_iter().for_each(|method| context.set_method(method));
         decision
     }

@@ -20,6 +20,11 @@ pub enum Proof {
         /// The number of rows in the set. They share one column fewer.
         row_count: u32,
     },
+    /// The rows and columns with few safe squares cannot have a queen each.
+    NarrowLines {
+        /// The number of those rows and columns.
+        line_count: u32,
+    },
     /// The given queen of this row is on a forbidden square.
     ForbiddenSquare(u32),
     /// Not even fractions of queens fit, by a Farkas certificate that was checked in integers.
@@ -40,6 +45,9 @@ impl Proof {
             Self::NoMatching { row_count } => format!(
                 "the safe squares of {row_count} empty rows lie in only {} of the columns",
                 row_count - 1
+            ),
+            Self::NarrowLines { line_count } => format!(
+                "the rows and columns with few safe squares, {line_count} in all, cannot have a queen each"
             ),
             Self::ForbiddenSquare(row) => {
                 format!("the given queen in row {} is on a forbidden square", row + base)

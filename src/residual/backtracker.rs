@@ -231,7 +231,9 @@ fn forward_check<S: Simd>(
 
 fn has_matching(grid: &[u64], height: usize, mut rows: Range<usize>) -> bool {
     let mut pairs = BipartiteMatching::new(rows.end);
-    rows.all(|row| pairs.augment(row, 0, |row, plane| grid[plane * height + row]))
+    rows.all(|row| {
+        pairs.augment(row, |row| grid[row..].iter().step_by(height).copied().enumerate())
+    })
 }
 
 #[inline(always)]

@@ -38,20 +38,19 @@ impl BipartiteMatching {
     }
 
     /// Finds `start` a column if it can, by a shortest chain of rows that each pass theirs on.
-    /// `open` gives a word of a row's columns, and is read from `first_word` on.
-    pub fn augment(
+    /// `iter_words` gives a row's columns, as the indices and the bits of words.
+    pub fn augment<I: Iterator<Item = (usize, u64)>>(
         &mut self,
         start: usize,
-        first_word: usize,
-        open: impl Fn(usize, usize) -> u64,
+        iter_words: impl Fn(usize) -> I,
     ) -> bool {
         let mut unvisited = vec![!0; self.free_cols.len()];
         // Each row reached, with the index in this queue of the row that would take its column.
         let mut queue = vec![(start, UNMATCHED)];
         let mut index = 0;
         while let Some(&(row, _)) = queue.get(index) {
-            for word in (first_word..unvisited.len()).chain(0..first_word) {
-                let reached = open(row, word) & unvisited[word];
+            for (word, cols) in iter_words(row) {
+                let reached = cols & unvisited[word];
                 if let Some(bit) = bitset::iter_ones(reached & self.free_cols[word]).next() {
                     let mut col = 64 * word + bit as usize;
                     while let Some(&(row, parent_index)) = queue.get(index) {

@@ -23,10 +23,13 @@ pub enum Method {
     GuidedSearch,
     /// A search for the repair that moves the fewest queens.
     IterativeDeepening,
+    /// Exhaustive search in the rows and columns that have few safe squares.
+    NarrowSearch,
 }
 
 impl_names!(Method, "method":
     Precheck => "precheck", FirstFit => "first_fit", LocalSearch => "local_search",
     Backtracking => "backtracking", Matching => "matching", Relaxation => "relaxation",
     GuidedSearch => "guided_search", IterativeDeepening => "iterative_deepening",
+    NarrowSearch => "narrow_search",
 );

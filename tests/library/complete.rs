@@ -289,3 +289,78 @@ fn large_board_with_few_forbidden_squares_goes_to_local_search() {
     );
     assert!(plain.queens().step_by(50).all(|(row, col)| solution.board.col(row) != Some(col)));
 }
+
+/// Blocks all of each line but the given squares. The lines are columns if `is_transposed`.
+fn block_lines(n: u32, lines: &[(u32, Vec<u32>)], is_transposed: bool) -> Forbidden {
+    Forbidden::new().block_squares(lines.iter().flat_map(|(line, free)| {
+        let blocked = (0..n).filter(|index| !free.contains(index));
+        blocked.map(move |index| if is_transposed { (index, *line) } else { (*line, index) })
+    }))
+}
+
+#[test]
+fn narrow_lines_are_decided_past_the_limit_of_matching() {
+    let n = 40_000;
+    let to_lines = |count: u32, get_free: fn(u32) -> Vec<u32>| {
+        Vec::from_iter((0..count).map(|line| (line, get_free(line))))
+    };
+    let cases = [
+        (to_lines(1, |_| vec![5]), true),
+        // Each forced queen forces the next.
+        (to_lines(20, |line| (0..=line).map(|index| 100 * index).collect()), true),
+        (to_lines(8, |_| (0..8).collect()), true),
+        (to_lines(3, |_| (0..3).collect()), false),
+        // One line too many for their crossing lines, and for their diagonals.
+        (to_lines(16, |_| (0..15).map(|index| 100 * index).collect()), false),
+        (to_lines(16, |line| (0..15).map(|index| 100 * index + line).collect()), false),
+    ];
+    for ((lines, is_solvable), is_transposed) in
+        cases.iter().flat_map(|case| [(case, false), (case, true)])
+    {
+        let forbidden = block_lines(n, lines, is_transposed);
+        match cpu().complete_avoiding(&Board::empty(n).unwrap(), &forbidden) {
+            Ok(solution) => {
+                assert!(*is_solvable && is_solution(solution.board.cols()));
+                assert!(solution.board.queens().all(|(row, col)| !forbidden.contains(row, col)));
+                assert_eq!(solution.effort.method, Some(Method::NarrowSearch));
+            }
+            Err(Error::Impossible(proof)) => {
+                assert!(
+                    !is_solvable && proof == Proof::NarrowLines { line_count: lines.len() as u32 }
+                );
+            }
+            Err(error) => panic!("{error}"),
+        }
+    }
+}
+
+#[test]
+fn stairs_without_their_middle_half_are_completed() {
+    for n in 20_000..20_006 {
+        let solution = cpu().solve(n, Start::Explicit).unwrap().board;
+        for image in solution.list_symmetries().unwrap() {
+            let mut cols = image.into_cols();
+            cols[n as usize / 4..n as usize * 3 / 4].fill(E);
+            assert_completes(&Board::new(cols).unwrap());
+        }
+    }
+}
+
+#[test]
+fn symmetries_match_the_oracle() {
+    for cols in list_completions(&Board::empty(8).unwrap(), false) {
+        let solution = board(&cols);
+        assert_eq!(solution.to_canonical().unwrap().cols(), get_canonical_form(&cols));
+        let images = solution.list_symmetries().unwrap();
+        assert!(images[0] == solution && images.iter().all(|image| is_solution(image.cols())));
+    }
+    let partial = board(&[1, E, E, 0]);
+    assert_eq!(partial.rotate().unwrap(), board(&[0, 3, E, E]));
+    assert_eq!(partial.transpose().unwrap(), board(&[3, 0, E, E]));
+    assert_eq!(
+        (partial.mirror_cols(), partial.mirror_rows()),
+        (board(&[2, E, E, 3]), board(&[0, E, E, 1]))
+    );
+    let error = board(&[2, 0, 2]).rotate().unwrap_err();
+    assert!(error.to_string().contains("column 2 has two queens"), "{error}");
+}
