@@ -75,9 +75,9 @@ pub use metropolis::SampleOptions;
 pub use model::{Board, Forbidden, Integer, Placement};
 pub use runtime::{CancelToken, Method, Phase, Progress, TracePoint};
 pub use solver::{
-    Backend, BoardVerdict, Count, Effort, Estimate, JobSummary, Merged, PuzzleViolation, Run,
-    Samples, SetVerdict, SetVerifier, ShardCount, Solution, SolutionEstimate, Solutions, Solver,
-    Verdict, Worker,
+    Backend, BoardVerdict, Count, Effort, Estimate, JobSummary, Merged, Monitored, PuzzleViolation,
+    Run, Samples, SetVerdict, SetVerifier, ShardCount, Solution, SolutionEstimate, Solutions,
+    Solver, Verdict, Worker,
 };
 pub use verify::Conflicts;
 

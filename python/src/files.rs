@@ -19,27 +19,6 @@ type Any<'py> = Bound<'py, PyAny>;
 /// The columns, the blocked squares, the excluded diagonals and anti-diagonals, and the warnings.
 type Reading<'py> = (Any<'py>, Vec<(u32, u32)>, Vec<i64>, Vec<u64>, Vec<String>);
 
-/// A stream that fails once its job is cancelled.
-struct Interruptible<'a, T>(T, &'a nqueens::Solver);
-
-impl<T: Read> Read for Interruptible<'_, T> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.check_interrupt().map_err(io::Error::other)?;
-        self.0.read(buffer)
-    }
-}
-
-impl<T: io::Write> io::Write for Interruptible<'_, T> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.1.check_interrupt().map_err(io::Error::other)?;
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
-}
-
 /// The size, the base, the notation and the field that a caller gives.
 pub type Declared<'py> = (Any<'py>, Any<'py>, Option<String>, Option<String>);
 
@@ -61,7 +40,7 @@ fn read_all<'py>(
         let reading = record.reading?;
         reading.check_rows().map(|()| readings.push(reading))
     };
-    let read = || reader.read_records(Interruptible(input, &solver), fields, collect);
+    let read = || reader.read_records(solver.monitor(input, drop), fields, collect);
     job.run(py, None, read)?.or_raise()?;
     let convert = |format::Reading { board, forbidden, warnings, .. }| {
         let (squares, diagonals, anti_diagonals) =
@@ -111,7 +90,7 @@ pub fn grade_files(
     for path in paths {
         let (mut grader, start) = (Grader::new(solver, &puzzles), reports.len());
         let result = open_file(path).map_err(Error::from).and_then(|file| {
-            Reader::new(options).read_records(Interruptible(file, solver), fields, |record| {
+            Reader::new(options).read_records(solver.monitor(file, drop), fields, |record| {
                 grader.grade(record).map(|grade| reports.push(BoardReport::from_grade(&grade)))
             })
         });
@@ -139,7 +118,7 @@ pub fn write_board(path: PathBuf, array: &Any, format: &str, base: &Any) -> PyRe
     let mut file = OutputFile::create(&path).map_err(|error| name_path(error, &path))?;
     let (job, solver) = Job::new(&nqueens::Solver::new());
     let write = || {
-        let output = Interruptible(&mut file, &solver);
+        let output = solver.monitor(&mut file, drop);
         match format {
             Ok(format) => format::write(output, &board, format, base)?,
             Err(_) => draw(output, &board, picture?)?,

@@ -1,11 +1,10 @@
 //! The solver of a command, with its progress bar, signal handling and time limit.
 
-use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use nqueens::report::Status;
-use nqueens::{CancelToken, Error, JobSummary, Progress, Solver, TracePoint};
+use nqueens::{CancelToken, Error, JobSummary, Monitored, Progress, Solver, TracePoint};
 
 use super::console::{Console, ReportTarget};
 use super::options::CommonOptions;
@@ -76,8 +75,9 @@ impl Session {
         stream: T,
         label: &'static str,
         total_bytes: Option<u64>,
-    ) -> Monitored<'_, T> {
-        Monitored { session: self, stream, label, bytes: 0, total_bytes }
+    ) -> Monitored<'_, T, impl FnMut(u64)> {
+        self.solver
+            .monitor(stream, move |bytes| self.progress_bar.show_bytes(label, bytes, total_bytes))
     }
 }
 
@@ -98,42 +98,5 @@ impl LastJob {
             console.report.record_summary(&summary.unwrap_or_else(|| JobSummary::idle(elapsed)));
         }
         console.print()
-    }
-}
-
-pub struct Monitored<'a, T> {
-    session: &'a Session,
-    stream: T,
-    label: &'static str,
-    bytes: u64,
-    total_bytes: Option<u64>,
-}
-
-impl<T> Monitored<'_, T> {
-    fn transfer(
-        &mut self,
-        operation: impl FnOnce(&mut T) -> io::Result<usize>,
-    ) -> io::Result<usize> {
-        self.session.solver.check_interrupt().map_err(io::Error::other)?;
-        let bytes = operation(&mut self.stream)?;
-        self.bytes += bytes as u64;
-        self.session.progress_bar.show_bytes(self.label, self.bytes, self.total_bytes);
-        Ok(bytes)
-    }
-}
-
-impl<T: Read> Read for Monitored<'_, T> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.transfer(|stream| stream.read(buffer))
-    }
-}
-
-impl<T: Write> Write for Monitored<'_, T> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.transfer(|stream| stream.write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.stream.flush()
     }
 }

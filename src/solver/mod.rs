@@ -2,6 +2,7 @@
 
 mod cost;
 mod executor;
+mod monitored;
 mod operations;
 mod results;
 mod set_verifier;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use executor::Executor;
+pub use monitored::Monitored;
 pub use results::{
     Count, Effort, Estimate, JobSummary, Merged, Run, Samples, ShardCount, Solution,
     SolutionEstimate, Verdict, Worker,

@@ -53,7 +53,7 @@ impl Compacted {
     fn compact_chunk<S: Simd>(
         &mut self,
         simd: S,
-        &Sweep { n, kind, action, .. }: &Sweep,
+        &Sweep { n, kind, visit, .. }: &Sweep,
         first_row: u32,
         cols: &[u32; CHUNK_ROWS],
         selected: &[u64; CHUNK_WORDS],
@@ -68,7 +68,7 @@ impl Compacted {
         let line_count = (self.line_range.end - self.line_range.start) as u32;
 
         let slope = kind.get_slope();
-        let (lanes, reports_rows) = (S::u32s::LEN, action.reports_rows());
+        let (lanes, reports_rows) = (S::u32s::LEN, visit.reports_rows());
         let mut rows = S::u32s::from_fn(simd, |lane| lane as u32);
         let mut offsets =
             rows * slope + kind.offset(n, first_row).wrapping_sub(self.line_range.start as u32);
@@ -116,7 +116,7 @@ pub(super) fn get_selected_rows(rows: Rows, first_row: u32) -> [u64; CHUNK_WORDS
 mod tests {
     use fearless_simd::{Level, dispatch};
 
-    use super::super::Action;
+    use super::super::Visit;
     use super::*;
     use crate::geometry::Line;
 
@@ -132,8 +132,7 @@ mod tests {
         {
             let line = kind.index(n, first_row + row, cols[row as usize]);
             for first_line in [line / 64 * 64, (line ^ 1 << 32) / 64 * 64] {
-                let sweep =
-                    Sweep { n, cols: &[], kind, rows: Rows::All, action: Action::Claim, hits: &[] };
+                let sweep = Sweep { n, cols: &[], kind, rows: Rows::All, visit: Visit::Claim(&[]) };
                 let mut compacted = Compacted::new(first_line..first_line + 64);
                 dispatch!(Level::new(), simd => compacted.compact_chunk(simd, &sweep, first_row, &cols, &[!0; _]));
                 let found = compacted.rows[..compacted.len]

@@ -42,24 +42,17 @@ pub(crate) enum Rows<'a> {
 
 /// The operation on each line. `Claim` sets the line and `Test` reads it. Both add the rows whose
 /// line was already set to their bitset.
+#[derive(Clone, Copy)]
 pub(crate) enum Visit<'a> {
     Set,
     Clear,
-    Claim(&'a mut BitSet),
-    Test(&'a mut BitSet),
+    Claim(&'a [AtomicU64]),
+    Test(&'a [AtomicU64]),
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Action {
-    Set,
-    Clear,
-    Claim,
-    Test,
-}
-
-impl Action {
+impl Visit<'_> {
     fn reports_rows(self) -> bool {
-        matches!(self, Self::Claim | Self::Test)
+        matches!(self, Self::Claim(_) | Self::Test(_))
     }
 }
 
@@ -69,15 +62,15 @@ struct Sweep<'a> {
     cols: &'a [u32],
     kind: Line,
     rows: Rows<'a>,
-    action: Action,
-    hits: &'a [AtomicU64],
+    visit: Visit<'a>,
 }
 
 impl Sweep<'_> {
-    /// Adds rows to `hits`, given a byte of 0 or 1 for each.
+    /// Adds rows to the bitset of `visit`, given a byte of 0 or 1 for each.
     #[inline(always)]
     fn record_hits(&self, first_row: u32, was_set: &[u8]) {
-        let hits = &self.hits[first_row as usize / 64..];
+        let (Visit::Claim(hits) | Visit::Test(hits)) = self.visit else { return };
+        let hits = &hits[first_row as usize / 64..];
         for (hits, flags) in hits.iter().zip(was_set.as_chunks::<64>().0) {
             let found = flags.as_chunks::<8>().0.iter().rfold(0, |found, flags| {
                 // The product gathers the low bit of each byte into the top byte.
@@ -136,15 +129,9 @@ impl<'a> Sweeper<'a> {
         lines: &mut BitSet,
         visit: Visit,
     ) -> Result<()> {
-        let (action, hits) = match visit {
-            Visit::Set => (Action::Set, &[][..]),
-            Visit::Clear => (Action::Clear, &[][..]),
-            Visit::Claim(hits) => (Action::Claim, hits.as_atomic()),
-            Visit::Test(hits) => (Action::Test, hits.as_atomic()),
-        };
         let Self { context, cols, .. } = *self;
         let n = cols.len() as u32;
-        let sweep = &Sweep { n, cols, kind, rows, action, hits };
+        let sweep = &Sweep { n, cols, kind, rows, visit };
         if self.partitioner.is_none() && !self.is_mostly_strided && should_partition(context, n) {
             self.partitioner = Some(Partitioner::new(n, context.thread_count)?);
         }

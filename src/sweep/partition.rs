@@ -10,7 +10,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::compact::{Compacted, MAX_RANGE_WORDS};
-use super::{Action, CHUNK_ROWS, Sweep};
+use super::{CHUNK_ROWS, Sweep, Visit};
 use crate::error::Result;
 use crate::memory::{Array, prefetch};
 use crate::runtime::Context;
@@ -73,11 +73,11 @@ impl Partitioner {
             context.parallel_map(
                 words.chunks_mut(bucket_words).enumerate(),
                 |(bucket, words)| {
-                    dispatch!(context.simd, _simd => partitioned.visit(sweep.action, bucket, words));
+                    dispatch!(context.simd, _simd => partitioned.visit(sweep.visit, bucket, words));
                 },
             )?;
 
-            if sweep.action.reports_rows() {
+            if sweep.visit.reports_rows() {
                 let blocks = self.rows.chunks(BLOCK_ROWS).zip(&bounds);
                 context.parallel_map(first_rows.zip(blocks), |(first_row, (rows, bounds))| {
                     record_hits(sweep, first_row, &rows[..bounds[BUCKETS] as usize]);
@@ -108,7 +108,7 @@ fn partition_block<S: Simd>(
         compacted.compact(simd, sweep, first_row);
         // Sequential writes bring the block into the cache faster than the scattered ones would.
         lines[total..total + compacted.len].fill(0);
-        if sweep.action.reports_rows() {
+        if sweep.visit.reports_rows() {
             rows[total..total + compacted.len].fill(0);
         }
         total += compacted.len;
@@ -128,7 +128,7 @@ fn partition_block<S: Simd>(
     for first_row in block.clone().step_by(CHUNK_ROWS) {
         compacted.compact(simd, sweep, first_row);
         let queens = compacted.lines[..compacted.len].iter();
-        if sweep.action.reports_rows() {
+        if sweep.visit.reports_rows() {
             for (&line, &row) in queens.zip(&compacted.rows) {
                 rows[insert(line)] = (first_row - block.start + row) as u16;
             }
@@ -157,20 +157,18 @@ struct Partitioned<'a> {
 
 impl Partitioned<'_> {
     #[inline(always)]
-    fn visit(&self, action: Action, bucket: usize, words: &mut [u64]) {
+    fn visit(&self, visit: Visit, bucket: usize, words: &mut [u64]) {
         let record_hit = |row: &AtomicU16, was_set: bool| {
             row.store(row.load(Relaxed) | (u16::from(was_set) * WAS_SET), Relaxed);
         };
-        match action {
-            Action::Set => self.for_each_line(action, bucket, words, |word, bit, _| *word |= bit),
-            Action::Clear => {
-                self.for_each_line(action, bucket, words, |word, bit, _| *word &= !bit)
-            }
-            Action::Claim => self.for_each_line(action, bucket, words, |word, bit, row| {
+        match visit {
+            Visit::Set => self.for_each_line(visit, bucket, words, |word, bit, _| *word |= bit),
+            Visit::Clear => self.for_each_line(visit, bucket, words, |word, bit, _| *word &= !bit),
+            Visit::Claim(_) => self.for_each_line(visit, bucket, words, |word, bit, row| {
                 record_hit(row, *word & bit != 0);
                 *word |= bit;
             }),
-            Action::Test => self.for_each_line(action, bucket, words, |word, bit, row| {
+            Visit::Test(_) => self.for_each_line(visit, bucket, words, |word, bit, row| {
                 record_hit(row, *word & bit != 0)
             }),
         }
@@ -179,10 +177,10 @@ impl Partitioned<'_> {
     #[inline(always)]
     fn for_each_line(
         &self,
-        action: Action,
+        visit: Visit,
         bucket: usize,
         words: &mut [u64],
-        action_fn: impl Fn(&mut u64, u64, &AtomicU16),
+        update: impl Fn(&mut u64, u64, &AtomicU16),
     ) {
         let runs = self.bounds.iter().zip((0..).step_by(BLOCK_ROWS)).map(|(bounds, block)| {
             block + bounds[bucket] as usize..block + bounds[bucket + 1] as usize
@@ -197,12 +195,12 @@ impl Partitioned<'_> {
             let ahead = runs.get(index + PREFETCH_BLOCKS).map_or(0..0, Range::clone);
             for offset in ahead.step_by(16).take(32) {
                 prefetch(self.lines, offset);
-                if action.reports_rows() {
+                if visit.reports_rows() {
                     prefetch(self.rows, offset);
                 }
             }
             for (&line, row) in self.lines[run.clone()].iter().zip(&self.rows[run.clone()]) {
-                action_fn(&mut words[(line & mask) as usize / 64], 1 << (line % 64), row);
+                update(&mut words[(line & mask) as usize / 64], 1 << (line % 64), row);
             }
         }
     }

@@ -9,7 +9,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::compact::{Compacted, MAX_RANGE_WORDS, PADDING, get_selected_rows};
-use super::{Action, CHUNK_ROWS, CHUNK_WORDS, Sweep};
+use super::{CHUNK_ROWS, CHUNK_WORDS, Sweep, Visit};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory::prefetch;
@@ -36,8 +36,8 @@ pub(super) fn sweep_batch(
     let line_range = words.len().div_ceil(context.thread_count).min(MAX_RANGE_WORDS);
     let line_ranges = words.chunks_mut(line_range).zip((first_word..).step_by(line_range));
     let results = context.parallel_map(line_ranges, |(words, first_word)| {
-        let Sweep { n, kind, action, .. } = *sweep;
-        let mut scanner = RangeScanner { n, kind, action, first_line: 64 * first_word as u64, words };
+        let Sweep { n, kind, visit, .. } = *sweep;
+        let mut scanner = RangeScanner { n, kind, visit, first_line: 64 * first_word as u64, words };
         dispatch!(context.simd, simd => scanner.scan(simd, context, sweep, strided_chunks, batch.clone()))
     })?;
     results.into_iter().collect()
@@ -64,7 +64,7 @@ pub(super) fn is_strided(cols: &[u32], n: u32) -> bool {
 struct RangeScanner<'a> {
     n: u32,
     kind: Line,
-    action: Action,
+    visit: Visit<'a>,
     first_line: u64,
     words: &'a mut [u64],
 }
@@ -105,18 +105,18 @@ impl RangeScanner<'_> {
     #[inline(always)]
     fn visit(&mut self, sweep: &Sweep, first_row: u32, compacted: &Compacted) {
         let mut was_set = [0; CHUNK_ROWS];
-        match self.action {
-            Action::Set => self.for_each_line(compacted, |word, bit, _| *word |= bit),
-            Action::Clear => self.for_each_line(compacted, |word, bit, _| *word &= !bit),
-            Action::Claim => self.for_each_line(compacted, |word, bit, row| {
+        match self.visit {
+            Visit::Set => self.for_each_line(compacted, |word, bit, _| *word |= bit),
+            Visit::Clear => self.for_each_line(compacted, |word, bit, _| *word &= !bit),
+            Visit::Claim(_) => self.for_each_line(compacted, |word, bit, row| {
                 was_set[row] = u8::from(*word & bit != 0);
                 *word |= bit;
             }),
-            Action::Test => self.for_each_line(compacted, |word, bit, row| {
+            Visit::Test(_) => self.for_each_line(compacted, |word, bit, row| {
                 was_set[row] = u8::from(*word & bit != 0)
             }),
         }
-        if self.action.reports_rows() {
+        if self.visit.reports_rows() {
             sweep.record_hits(first_row, &was_set);
         }
     }
@@ -125,11 +125,11 @@ impl RangeScanner<'_> {
     fn for_each_line(
         &mut self,
         compacted: &Compacted,
-        mut action_fn: impl FnMut(&mut u64, u64, usize),
+        mut update: impl FnMut(&mut u64, u64, usize),
     ) {
         let words = &mut *self.words;
         let mut visit = |words: &mut [u64], line: u32, row: u32| {
-            action_fn(&mut words[line as usize / 64], 1 << (line % 64), row as usize % CHUNK_ROWS);
+            update(&mut words[line as usize / 64], 1 << (line % 64), row as usize % CHUNK_ROWS);
         };
         let queens = compacted.lines[..compacted.len].iter().zip(&compacted.rows);
         if words.len() <= CACHED_WORDS {
@@ -178,14 +178,14 @@ impl RangeScanner<'_> {
 
         let occupied =
             words.iter().zip(masks).fold(0, |occupied, (word, mask)| occupied | word & mask);
-        if occupied != 0 && self.action.reports_rows() {
+        if occupied != 0 && self.visit.reports_rows() {
             return false;
         }
         for (word, mask) in words.iter_mut().zip(masks) {
-            match self.action {
-                Action::Set | Action::Claim => *word |= mask,
-                Action::Clear => *word &= !mask,
-                Action::Test => {}
+            match self.visit {
+                Visit::Set | Visit::Claim(_) => *word |= mask,
+                Visit::Clear => *word &= !mask,
+                Visit::Test(_) => {}
             }
         }
         true

@@ -45,7 +45,7 @@ fn count_attacks(context: &Context, board: &Board, queen_count: u32) -> Result<C
     for kind in Line::ALL {
         let mut second_or_later = BitSet::new(n.into())?;
         let mut occupied = sweeper.create_line_set(kind)?;
-        sweeper.sweep(kind, Rows::All, &mut occupied, Visit::Claim(&mut second_or_later))?;
+        sweeper.sweep(kind, Rows::All, &mut occupied, Visit::Claim(second_or_later.as_atomic()))?;
         let surplus = u64::from(queen_count) - occupied.count_ones(context)?;
         drop(occupied);
         if surplus == 0 {
@@ -57,13 +57,13 @@ fn count_attacks(context: &Context, board: &Board, queen_count: u32) -> Result<C
             kind,
             Rows::In(&second_or_later),
             &mut shared,
-            Visit::Claim(&mut third_or_later),
+            Visit::Claim(third_or_later.as_atomic()),
         )?;
         sweeper.sweep(
             kind,
             Rows::NotIn(&second_or_later),
             &mut shared,
-            Visit::Test(&mut attacked),
+            Visit::Test(attacked.as_atomic()),
         )?;
         attacked.union_with(context, &second_or_later)?;
         attacking_pairs += surplus + count_later_pairs(context, board, kind, &third_or_later)?;

@@ -79,7 +79,7 @@ fn run_sweeps(
             kind,
             assigned,
             &mut occupied_lines[index],
-            Visit::Claim(&mut conflicting_rows),
+            Visit::Claim(conflicting_rows.as_atomic()),
         )?;
         for (earlier_kind, lines) in Line::ALL.into_iter().zip(&mut occupied_lines[..index]) {
             sweeper.sweep(earlier_kind, Rows::In(&conflicting_rows), lines, Visit::Clear)?;
