@@ -7,8 +7,8 @@ use nqueens::format::{ReadOptions, Reader, Reading};
 use nqueens::{Error, Forbidden};
 
 use super::console::Console;
-use super::input;
 use super::session::Session;
+use super::source;
 
 /// Blocked squares that apply to each puzzle, in that puzzle's size and base.
 pub struct BlockedFile<'a> {
@@ -38,7 +38,7 @@ impl BlockedFile<'_> {
         console: &mut Console,
     ) -> nqueens::Result<Forbidden> {
         let Some(path) = self.path else { return Ok(Forbidden::new()) };
-        let (name, is_first) = (input::get_name(path), self.bytes.is_none());
+        let (name, is_first) = (source::get_name(path), self.bytes.is_none());
         let refuse = |cause| Error::Unreadable { line: None, cause: format!("{name}: {cause}") };
         let name_file = |error| match error {
             Error::Unreadable { .. } | Error::Io(_) => refuse(error.to_string()),
@@ -46,7 +46,7 @@ impl BlockedFile<'_> {
         };
         let bytes = self.bytes.get_or_insert_default();
         if is_first {
-            input::open(path, self.session)
+            source::open(path, self.session)
                 .and_then(|mut file| Ok(file.read_to_end(bytes)?))
                 .map_err(name_file)?;
         }

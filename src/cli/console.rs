@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
-use nqueens::report::{Report, Status};
-use nqueens::{Error, Run};
+use nqueens::report::{Report, Status, format_count};
+use nqueens::{Error, Run, Solution};
 
 use super::{hints, summary, watchdog};
 
 const EXIT_SUCCESS: u8 = 0;
-pub const EXIT_DEFINITE_NO: u8 = 1;
-pub const EXIT_ERROR: u8 = 2;
+const EXIT_DEFINITE_NO: u8 = 1;
+const EXIT_ERROR: u8 = 2;
 const EXIT_GAVE_UP: u8 = 3;
 /// That of SIGPIPE.
 const EXIT_CLOSED_PIPE: u8 = 141;
@@ -24,7 +24,8 @@ pub struct ReportTarget {
 pub struct Console {
     target: ReportTarget,
     pub report: Report,
-    pub exit_code: u8,
+    /// An exit code that does not follow from the status of the report.
+    exit_code: Option<u8>,
     /// The exit status is a verdict on all the output, so a closed pipe is no success.
     pub needs_open_pipe: bool,
     summary_lines: Vec<String>,
@@ -39,7 +40,7 @@ impl Console {
         Self {
             target,
             report: Report::default(),
-            exit_code: EXIT_SUCCESS,
+            exit_code: None,
             needs_open_pipe: false,
             summary_lines,
             footnotes,
@@ -83,7 +84,6 @@ impl Console {
         self.add_line(format!("Impossible: {error}."));
         (self.report.status, self.report.message) =
             (Some(Status::Impossible), Some(error.to_string()));
-        self.exit_code = EXIT_DEFINITE_NO;
     }
 
     /// Prints the footnotes to stderr, for a command whose stdout is a bare result.
@@ -107,15 +107,46 @@ impl Console {
         self.add_line(summary::describe_run(run));
     }
 
+    /// Records a solution and summarises it. `detail` is the line that is specific to the command.
+    pub fn record_solution(&mut self, solution: &Solution, detail: String) {
+        self.report.record_solution(solution);
+        self.add_line(format!(
+            "Solved and checked: {}.",
+            format_count(solution.board.n(), "queen")
+        ));
+        self.add_line(detail);
+        self.add_line(format!(
+            "Search: {}{}, {}.",
+            solution
+                .effort
+                .method
+                .map(|method| format!("{}, ", method.name().replace('_', " ")))
+                .unwrap_or_default(),
+            format_count(solution.effort.candidates, "candidate"),
+            format_count(solution.effort.restarts, "restart")
+        ));
+        self.record_run(&solution.run);
+    }
+
+    /// Records that `action` gave a set of `board_count` boards, or one board that is not a set.
+    pub fn record_boards(&mut self, action: &str, board_count: Option<u64>, n: u32, run: &Run) {
+        (self.report.status, self.report.board_count) = (Some(Status::Solved), board_count);
+        let boards = format_count(board_count.unwrap_or(1), "board");
+        self.add_line(format!("{action}: {boards} of {}.", format_count(n, "queen")));
+        self.record_run(run);
+    }
+
     /// Replaces the summary with the outcome of a command that ended with `error`.
     pub fn record_error(&mut self, error: &anyhow::Error) {
         self.summary_lines.clear();
         let library_error = error.chain().find_map(|cause| cause.downcast_ref::<Error>());
         match library_error {
-            Some(error) if super::input::is_closed_pipe(error) => {
+            Some(error) if is_closed_pipe(error) => {
                 let exit_code = if self.needs_open_pipe { EXIT_CLOSED_PIPE } else { EXIT_SUCCESS };
-                *self =
-                    Self { exit_code, ..Self::new(ReportTarget { json: false, ..self.target }) };
+                *self = Self {
+                    exit_code: Some(exit_code),
+                    ..Self::new(ReportTarget { json: false, ..self.target })
+                };
                 return;
             }
             Some(error @ Error::Impossible(_)) => self.report.record_error(error),
@@ -133,15 +164,14 @@ impl Console {
             }
         }
         let message = self.report.message.clone().unwrap_or_default();
-        let line;
-        (self.exit_code, line) = match library_error {
-            Some(Error::Impossible(_)) => (EXIT_DEFINITE_NO, format!("Impossible: {message}.")),
-            Some(Error::GaveUp(_)) => (EXIT_GAVE_UP, message),
-            Some(Error::Cancelled) => (watchdog::get_signal_exit_code(), message),
-            _ => (EXIT_ERROR, format!("error: {message}")),
-        };
-        self.add_line(line);
-        if self.exit_code != EXIT_DEFINITE_NO {
+        self.exit_code =
+            matches!(library_error, Some(Error::Cancelled)).then(watchdog::get_signal_exit_code);
+        self.add_line(match library_error {
+            Some(Error::Impossible(_)) => format!("Impossible: {message}."),
+            Some(Error::GaveUp(_) | Error::Cancelled) => message,
+            _ => format!("error: {message}"),
+        });
+        if !matches!(library_error, Some(Error::Impossible(_))) {
             self.footnotes.clear();
             self.target.on_stderr |= !self.target.json;
         }
@@ -160,8 +190,22 @@ impl Console {
                 _ = writeln!(io::stderr(), "error: cannot write the report: {error}");
                 EXIT_ERROR
             }
-            _ => self.exit_code,
+            _ => self.get_exit_code(),
         }
+    }
+
+    /// Makes the command succeed whatever its status, which describes a board and is no verdict.
+    pub fn ignore_status(&mut self) {
+        self.exit_code = Some(EXIT_SUCCESS);
+    }
+
+    fn get_exit_code(&self) -> u8 {
+        self.exit_code.unwrap_or(match self.report.status {
+            Some(Status::Invalid | Status::Impossible | Status::Failed) => EXIT_DEFINITE_NO,
+            Some(Status::Error | Status::Malformed) => EXIT_ERROR,
+            Some(Status::GaveUp) => EXIT_GAVE_UP,
+            _ => EXIT_SUCCESS,
+        })
     }
 
     /// Prints nothing, for a command whose whole output is a document.
@@ -189,4 +233,8 @@ impl Console {
             io::stdout().write_all(text.as_bytes())
         }
     }
+}
+
+pub fn is_closed_pipe(error: &Error) -> bool {
+    matches!(error, Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -1,7 +1,5 @@
-//! `--each`: a line on standard output for every record of a file.
+//! Answers each puzzle of a file in turn.
 
-use std::cell::RefCell;
-use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,44 +7,10 @@ use nqueens::format::Reading;
 use nqueens::report::{BoardReport, Status, format_count, format_integer};
 use nqueens::{Error, Solution, describe_malformed};
 
-use super::console::{Console, EXIT_DEFINITE_NO, EXIT_ERROR};
+use super::console::Console;
 use super::input::{self, ConstraintOptions, InputOptions};
+use super::result_lines::{ResultLines, describe_position};
 use super::session::Session;
-
-/// Buffers the lines, which are flushed before each read of the input, since that may block.
-pub struct ResultLines {
-    output: RefCell<BufWriter<StdoutLock<'static>>>,
-    is_json: bool,
-}
-
-impl ResultLines {
-    pub fn new(session: &Session, console: &mut Console) -> Self {
-        console.needs_open_pipe = true;
-        Self {
-            output: BufWriter::with_capacity(1 << 16, io::stdout().lock()).into(),
-            is_json: session.options.json,
-        }
-    }
-
-    /// Calls only the function that the format needs.
-    pub fn write(
-        &self,
-        create_report: impl FnOnce() -> BoardReport,
-        describe: impl FnOnce() -> String,
-    ) -> io::Result<()> {
-        let line = if self.is_json { serde_json::to_string(&create_report())? } else { describe() };
-        writeln!(self.output.borrow_mut(), "{line}")
-    }
-
-    pub fn flush(&self) -> io::Result<()> {
-        self.output.borrow_mut().flush()
-    }
-}
-
-/// As in "Board 2 (line 5)".
-pub fn describe_position(noun: &str, number: u64, line: Option<u64>) -> String {
-    format!("{noun} {number}{}", line.map(|line| format!(" (line {line})")).unwrap_or_default())
-}
 
 /// The result for one puzzle.
 pub enum Answer {
@@ -127,11 +91,11 @@ impl Puzzles<'_> {
         console.set_interrupt_note(format!("after {}", format_count(record_count, "puzzle")));
         result.and(lines.flush().map_err(|error| Error::from(error).into()))?;
 
-        (console.report.status, console.exit_code) = match (malformed_count, impossible_count) {
-            (1.., _) => (Some(Status::Error), EXIT_ERROR),
-            (_, 1..) => (Some(Status::Impossible), EXIT_DEFINITE_NO),
-            _ => (Some(status), 0),
-        };
+        console.report.status = Some(match (malformed_count, impossible_count) {
+            (1.., _) => Status::Error,
+            (_, 1..) => Status::Impossible,
+            _ => status,
+        });
         let report = &mut console.report;
         (report.board_count, report.impossible_count, report.malformed_count) =
             (Some(record_count), Some(impossible_count), Some(malformed_count));

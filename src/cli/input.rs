@@ -1,19 +1,18 @@
 //! Reading a command's boards.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use nqueens::format::{Fields, Notation, ReadOptions, Reader, Reading, Record, Selection};
-use nqueens::{Board, Error, Forbidden};
 
 use super::blocked::BlockedFile;
 use super::console::Console;
-use super::each::{Puzzles, ResultLines};
 use super::number::{parse_board_size, parse_positive};
+use super::result_lines::ResultLines;
 use super::session::Session;
+use super::source::{get_file_bytes, get_name, open};
 
 /// A file of many boards may have the same warning for each.
 const MAX_WARNINGS: usize = 10;
@@ -41,27 +40,6 @@ fn parse_selection(text: &str) -> Result<Selection, String> {
     } else {
         parse_positive(text).map(Selection::Number)
     }
-}
-
-/// The name of an input in messages.
-pub fn get_name(path: &Path) -> String {
-    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
-}
-
-pub fn is_closed_pipe(error: &Error) -> bool {
-    matches!(error, Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// The size of a regular file. Any other input is a pipe or a terminal.
-fn get_file_bytes(path: &Path) -> Option<u64> {
-    let path = if path == "-" { Path::new("/dev/stdin") } else { path };
-    path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
-}
-
-pub fn open<'a>(path: &Path, session: &'a Session) -> nqueens::Result<impl Read + use<'a>> {
-    let input: Box<dyn Read> =
-        if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) };
-    Ok(session.monitor(input, "read", get_file_bytes(path)))
 }
 
 /// An input that first flushes the results so far, since a read may block.
@@ -184,85 +162,5 @@ impl ConstraintOptions {
         record_reading(console, &reading);
         record_warnings(console, &reading);
         Ok(self.create_blocked_file(session).add_to(reading, console)?)
-    }
-}
-
-/// The puzzle of `count` and `list`: an empty board of N, or a file's.
-#[derive(clap::Args)]
-pub struct EnumerationInput {
-    /// The size of the board
-    #[arg(value_name = "N", required_unless_present = "from", allow_negative_numbers = true, value_parser = parse_board_size)]
-    pub n: Option<u32>,
-    /// Only the completions of this puzzle; - is standard input
-    #[arg(long, value_name = "FILE")]
-    pub from: Option<PathBuf>,
-    /// Solutions that are rotations or reflections of each other count as one
-    #[arg(long)]
-    pub unique: bool,
-    #[command(flatten)]
-    input: InputOptions,
-    #[command(flatten)]
-    constraints: ConstraintOptions,
-}
-
-pub enum Puzzle {
-    /// An empty board of this size, with nothing forbidden.
-    Plain(u32),
-    Given(Board, Forbidden),
-    /// Two queens in one row, which is a definite no.
-    SharedRow(Error),
-}
-
-impl EnumerationInput {
-    pub fn is_plain(&self) -> bool {
-        self.from.is_none() && self.constraints.blocked.is_none()
-    }
-
-    fn get_input(&self) -> Result<InputOptions> {
-        ensure!(
-            self.n.zip(self.input.n).is_none_or(|(a, b)| a == b),
-            "N and -n give different sizes"
-        );
-        Ok(InputOptions { n: self.n.or(self.input.n), ..self.input.clone() })
-    }
-
-    /// Calls `answer` with the file of `--from`.
-    pub fn with_puzzles(&self, answer: impl FnOnce(Puzzles) -> Result<()>) -> Result<()> {
-        let path = self.from.as_deref().context("--each needs --from FILE")?;
-        answer(Puzzles {
-            path,
-            input: &self.get_input()?,
-            constraints: &self.constraints,
-            is_partial: true,
-        })
-    }
-
-    pub fn read_puzzle(&self, session: &Session, console: &mut Console) -> Result<Puzzle> {
-        let input = self.get_input()?;
-        console.report.n = self.n.map(u64::from);
-        console.report.unique = Some(self.unique);
-        let Some(path) = &self.from else {
-            for (flag, is_given) in [
-                ("--notation", self.input.notation.is_some()),
-                ("--board", self.input.board.is_some()),
-                ("--field", self.input.field.is_some()),
-            ] {
-                if is_given {
-                    console.warn(format!("{flag} has no effect without --from"));
-                }
-            }
-            let n = self.n.unwrap_or(0);
-            return Ok(match self.is_plain() {
-                true => Puzzle::Plain(n),
-                false => Puzzle::Given(
-                    Board::empty(n)?,
-                    self.constraints.create_blocked_file(session).read(n, None, console)?,
-                ),
-            });
-        };
-        let reading = self.constraints.read_file(&input, path, true, session, console)?;
-        Ok(reading
-            .check_rows()
-            .map_or_else(Puzzle::SharedRow, |()| Puzzle::Given(reading.board, reading.forbidden)))
     }
 }

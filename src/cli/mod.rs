@@ -5,13 +5,16 @@ mod blocked;
 mod commands;
 mod console;
 mod each;
+mod enumeration;
 mod hints;
 mod input;
 mod number;
 mod options;
 mod output;
 mod progress;
+mod result_lines;
 mod session;
+mod source;
 mod summary;
 mod terminal;
 mod trace;
@@ -23,7 +26,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use commands::Command;
-use console::{Console, ReportTarget};
+use console::Console;
 use options::CommonOptions;
 use session::Session;
 
@@ -51,13 +54,13 @@ struct Cli {
 
 pub fn main() -> ExitCode {
     allocator::limit_arenas();
+    let target = usage::find_report_target();
     let Cli { command, options } = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) => return usage::report_usage_error(&error).into(),
+        Err(error) => return usage::report_usage_error(&error, target).into(),
     };
     options.init_logging();
     let command = command.as_runnable();
-    let target = ReportTarget { json: options.json, on_stderr: command.writes_boards_to_stdout() };
     let mut console = Console::new(target);
     for flag in options.find_ignored_flags(command.get_supported_options()) {
         console.warn(format!("{flag} has no effect on this command"));

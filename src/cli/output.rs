@@ -50,11 +50,6 @@ pub struct Output {
 }
 
 impl OutputOptions {
-    /// Whether the output is stdout. `by_default` applies without `-o` and `--format`.
-    pub fn is_stdout(&self, by_default: bool) -> bool {
-        self.output.as_deref().map_or(by_default || self.format.is_some(), is_stdout)
-    }
-
     /// Opens the requested output, so that an invalid one fails before any work.
     pub fn open(&self) -> Result<Option<Output>> {
         (self.output.is_some() || self.format.is_some()).then(|| self.open_or_stdout()).transpose()

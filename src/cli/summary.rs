@@ -1,9 +1,7 @@
 //! The sentences of a summary.
 
-use nqueens::report::{Status, format_count, format_integer, format_seconds};
-use nqueens::{Conflicts, Placement, PuzzleViolation, Run, Solution};
-
-use super::console::Console;
+use nqueens::report::{format_count, format_integer, format_seconds};
+use nqueens::{Conflicts, Placement, PuzzleViolation, Run};
 
 pub fn describe_run(run: &Run) -> String {
     let processor = match &run.adapter {
@@ -61,36 +59,4 @@ pub fn describe_verdict(
     let details: String =
         details.into_iter().flatten().map(|detail| format!("; {detail}")).collect();
     format!("Not a solution: {placed}, {counts}{details}.")
-}
-
-/// Records a solution and summarises it. `detail` is the line that is specific to the command.
-pub fn record_solution(console: &mut Console, solution: &Solution, detail: String) {
-    console.report.record_solution(solution);
-    console.add_line(format!("Solved and checked: {}.", format_count(solution.board.n(), "queen")));
-    console.add_line(detail);
-    console.add_line(format!(
-        "Search: {}{}, {}.",
-        solution
-            .effort
-            .method
-            .map(|method| format!("{}, ", method.name().replace('_', " ")))
-            .unwrap_or_default(),
-        format_count(solution.effort.candidates, "candidate"),
-        format_count(solution.effort.restarts, "restart")
-    ));
-    console.record_run(&solution.run);
-}
-
-/// Records that `action` gave a set of `board_count` boards, or one board that is not a set.
-pub fn record_boards(
-    console: &mut Console,
-    action: &str,
-    board_count: Option<u64>,
-    n: u32,
-    run: &Run,
-) {
-    (console.report.status, console.report.board_count) = (Some(Status::Solved), board_count);
-    let boards = format_count(board_count.unwrap_or(1), "board");
-    console.add_line(format!("{action}: {boards} of {}.", format_count(n, "queen")));
-    console.record_run(run);
 }

@@ -1,13 +1,14 @@
-//! The report of a command line that does not parse.
+//! What is needed from a command line even if it does not parse.
 
-use std::ffi::OsStr;
+use clap::Subcommand;
+use clap_lex::OsStrExt;
 
+use super::commands::Command;
 use super::console::{Console, ReportTarget};
 use super::output;
 
 /// Prints help or a usage error, and returns the exit code.
-pub fn report_usage_error(error: &clap::Error) -> u8 {
-    let target = recover_target();
+pub fn report_usage_error(error: &clap::Error, target: ReportTarget) -> u8 {
     if !error.use_stderr() || !target.json {
         error.exit();
     }
@@ -18,30 +19,38 @@ pub fn report_usage_error(error: &clap::Error) -> u8 {
     console.print()
 }
 
-/// clap returns no arguments with an error, so its lexer recovers those that select the target.
-fn recover_target() -> ReportTarget {
+/// A report goes to stderr if the command's output goes to stdout. clap returns no arguments with an
+/// error, so this takes them from its lexer.
+pub fn find_report_target() -> ReportTarget {
     let arguments = clap_lex::RawArgs::from_args();
-    let mut cursor = arguments.cursor();
-    let (mut json, mut defaults_to_stdout, mut path) = (false, false, None);
-    while let Some(argument) = arguments.next(&mut cursor) {
+    let (mut cursor, mut paths) = (arguments.cursor(), Vec::new());
+    let (mut json, mut defaults_to_stdout, mut command) = (false, false, None);
+    while let Some(argument) = arguments.next(&mut cursor).filter(|argument| !argument.is_escape())
+    {
         let (name, value) = match (argument.to_long(), argument.to_short()) {
             (Some((Ok(name), value)), _) => (name, value),
             (_, Some(mut flags)) => match flags.find(|flag| *flag == Ok('o')) {
                 Some(_) => ("output", flags.next_value_os()),
                 None => continue,
             },
-            _ if argument.to_value_os() == "list" => ("format", None),
-            _ => continue,
+            _ => {
+                let name = argument.to_value().ok();
+                command = command.or(name.filter(|name| Command::has_subcommand(name)));
+                continue;
+            }
         };
         match name {
             "json" => json = true,
             "format" | "rows" | "each" | "boards" => defaults_to_stdout = true,
-            "output" => {
-                path = value.or_else(|| arguments.next_os(&mut cursor)).and_then(OsStr::to_str)
-            }
+            "output" => paths.extend(value.or_else(|| arguments.next_os(&mut cursor))),
             _ => {}
         }
     }
-    let is_stdout = |path: &str| output::is_stdout(path.trim_start_matches('=').as_ref());
-    ReportTarget { json, on_stderr: path.map_or(defaults_to_stdout, is_stdout) }
+    let on_stderr = match &paths[..] {
+        [] => defaults_to_stdout || command == Some("list"),
+        _ => paths
+            .iter()
+            .any(|path| output::is_stdout(path.strip_prefix("=").unwrap_or(path).as_ref())),
+    };
+    ReportTarget { json, on_stderr }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::scene::{Color, INK, Outline, Point, RED, Scene};
+use super::glyphs::{Outline, Point};
+use super::scene::{Color, INK, RED, Scene};
 use super::{Drawing, glyphs};
 
 const LIGHT: Color = [0xf7, 0xec, 0xd8];

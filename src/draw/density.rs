@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use tiny_skia::{ColorU8, Pixmap};
 
 use super::Drawing;
-use super::scene::{Color, Outline, RED, Scene, create_image};
+use super::glyphs::Outline;
+use super::scene::{Color, RED, Scene, create_image};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::model::Board;

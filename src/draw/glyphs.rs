@@ -1,6 +1,8 @@
 //! The outlines of a queen and of the digits, so that a picture needs no font.
 
-use super::scene::{Outline, Point};
+pub(super) type Point = (f32, f32);
+/// Points joined by straight lines.
+pub(super) type Outline = Vec<Point>;
 
 /// The left half of a queen in a unit square, from the foot up to the middle point of the crown.
 const HALF_QUEEN: [Point; 9] = [

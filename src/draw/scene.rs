@@ -11,12 +11,9 @@ use tiny_skia::{
     FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform,
 };
 
-use super::glyphs;
+use super::glyphs::{self, Outline, Point};
 
 pub(crate) type Color = [u8; 3];
-pub(super) type Point = (f32, f32);
-/// Points joined by straight lines.
-pub(super) type Outline = Vec<Point>;
 
 pub(super) const RED: Color = [0xd0, 0x1c, 0x1c];
 pub(super) const INK: Color = [0x1f, 0x23, 0x33];

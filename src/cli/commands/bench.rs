@@ -61,10 +61,6 @@ impl Runnable for Bench {
         }
     }
 
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.output.iter().any(|path| output::is_stdout(path))
-    }
-
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
         let open_export = |path: &PathBuf| Ok((self.get_format(path)?, Destination::open(path)?));
         let exports = self.output.iter().map(open_export).collect::<Result<Vec<_>>>()?;

@@ -14,7 +14,6 @@ use crate::cli::input::{ConstraintOptions, InputOptions};
 use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
 use crate::cli::session::Session;
-use crate::cli::summary;
 use crate::cli::trace::TraceOptions;
 
 #[derive(clap::Args)]
@@ -38,10 +37,6 @@ pub struct Complete {
 impl Runnable for Complete {
     fn get_supported_options(&self) -> Vec<CommonOption> {
         CommonOption::ALL.into()
-    }
-
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.output.is_stdout(self.each)
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
@@ -79,7 +74,7 @@ impl Runnable for Complete {
             format_count(placed, "queen"),
             format_integer(pinned)
         );
-        summary::record_solution(console, &solution, detail);
+        console.record_solution(&solution, detail);
         let drawing = Drawing::from_solution(&solution.board).given(&given).forbidden(&forbidden);
         output::write_board(output, drawing, session, console)
     }

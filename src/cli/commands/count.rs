@@ -10,7 +10,7 @@ use nqueens::{CountOptions, Progress, Shard};
 use super::Runnable;
 use crate::cli::console::Console;
 use crate::cli::each::Answer;
-use crate::cli::input::{EnumerationInput, Puzzle};
+use crate::cli::enumeration::{EnumerationInput, Puzzle};
 use crate::cli::options::CommonOption;
 use crate::cli::session::Session;
 
@@ -53,10 +53,6 @@ impl Runnable for Count {
         } else {
             vec![Base, Seed, Json]
         }
-    }
-
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.each
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {

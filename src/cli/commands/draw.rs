@@ -42,10 +42,6 @@ impl Runnable for Draw {
         vec![CommonOption::Base, CommonOption::Json]
     }
 
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.output.is_stdout(false)
-    }
-
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
         let output = self.output.open()?;
         if let Some(Output { format: OutputFormat::Board(_), .. }) = output {

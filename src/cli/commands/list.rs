@@ -6,7 +6,7 @@ use nqueens::{Board, Error, Forbidden, Solutions};
 
 use super::Runnable;
 use crate::cli::console::Console;
-use crate::cli::input::{EnumerationInput, Puzzle};
+use crate::cli::enumeration::{EnumerationInput, Puzzle};
 use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
 use crate::cli::session::Session;
@@ -36,10 +36,6 @@ pub struct List {
 impl Runnable for List {
     fn get_supported_options(&self) -> Vec<CommonOption> {
         vec![CommonOption::Base, CommonOption::Json]
-    }
-
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.output.is_stdout(true)
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {

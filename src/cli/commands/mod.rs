@@ -60,11 +60,6 @@ pub trait Runnable {
     /// The common options that affect this command with its arguments.
     fn get_supported_options(&self) -> Vec<CommonOption>;
 
-    /// If so, the report goes to stderr.
-    fn writes_boards_to_stdout(&self) -> bool {
-        false
-    }
-
     fn run(&self, session: &Session, console: &mut Console) -> anyhow::Result<()>;
 }
 

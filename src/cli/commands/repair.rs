@@ -14,7 +14,6 @@ use crate::cli::input::{ConstraintOptions, InputOptions};
 use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
 use crate::cli::session::Session;
-use crate::cli::summary;
 use crate::cli::trace::TraceOptions;
 
 #[derive(clap::Args)]
@@ -36,10 +35,6 @@ pub struct Repair {
 impl Runnable for Repair {
     fn get_supported_options(&self) -> Vec<CommonOption> {
         CommonOption::ALL.into()
-    }
-
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.output.is_stdout(self.each)
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
@@ -67,7 +62,7 @@ impl Runnable for Repair {
             "Moved {moved}{}.",
             if solution.effort.minimal == Some(true) { ", the fewest possible" } else { "" }
         );
-        summary::record_solution(console, &solution, detail);
+        console.record_solution(&solution, detail);
         output::write_board(
             output,
             Drawing::from_solution(&solution.board).given(board),

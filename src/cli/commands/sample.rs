@@ -10,7 +10,6 @@ use crate::cli::number::{parse_board_size, parse_positive};
 use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
 use crate::cli::session::Session;
-use crate::cli::summary;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,10 +38,6 @@ impl Runnable for Sample {
         CommonOption::ALL.into()
     }
 
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.output.is_stdout(self.boards.is_some())
-    }
-
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
         let (n, board_count) = (self.n, self.boards.unwrap_or(1));
         console.report.n = Some(n.into());
@@ -55,7 +50,7 @@ impl Runnable for Sample {
         if self.boards.is_none() {
             let samples = session.solver.sample(n, &options)?;
             (console.report.swaps, console.report.checked) = (Some(samples.swaps), Some(true));
-            summary::record_boards(console, "Sampled and checked", None, n, &samples.run);
+            console.record_boards("Sampled and checked", None, n, &samples.run);
             let drawing = Drawing::from_solution(&samples.boards[0]);
             return output::write_board(output, drawing, session, console);
         }
@@ -65,7 +60,7 @@ impl Runnable for Sample {
             session.solver.sample_each(n, &options, |board| writer.write_board(&board))
         })?;
         (console.report.swaps, console.report.checked) = (Some(job.swaps), Some(true));
-        summary::record_boards(console, "Sampled and checked", self.boards, n, &job.run);
+        console.record_boards("Sampled and checked", self.boards, n, &job.run);
         Ok(())
     }
 }

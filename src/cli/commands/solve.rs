@@ -73,10 +73,6 @@ impl Runnable for Solve {
         }
     }
 
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.output.is_stdout(self.rows.is_some() || self.boards.is_some())
-    }
-
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
         console.set_interrupt_note(super::NOTHING_PROVED);
         let start = match self.start {
@@ -135,7 +131,7 @@ impl Solve {
         };
         let detail =
             format!("Start: {}, which {outcome}.", describe_start(start, solution.effort.p));
-        summary::record_solution(console, &solution, detail);
+        console.record_solution(&solution, detail);
         if start == Start::default() {
             console.add_line("For an irregular board, or a real load, use --start random.");
         }
@@ -189,7 +185,7 @@ impl Solve {
         console.report.checked = Some(!self.start_only);
         console.report.kept = self.keep;
         let action = if self.start_only { "Built" } else { "Solved and checked" };
-        summary::record_boards(console, action, Some(count), n, &run);
+        console.record_boards(action, Some(count), n, &run);
         Ok(())
     }
 
@@ -230,6 +226,7 @@ fn build_start(
     let verdict = session.solver.verify_placement(&board)?;
     console.report.p = start.p(n);
     console.report.record_conflicts(&verdict.conflicts);
+    console.ignore_status();
     console.add_line(format!("This is {}, unrepaired.", describe_start(start, start.p(n))));
     console.add_line(summary::describe_verdict(&board, &verdict.conflicts, None, console.base()));
     console.record_run(&verdict.run);

@@ -9,12 +9,12 @@ use nqueens::report::{BoardReport, FileReport, Report, Status, format_count, for
 use nqueens::{Error, Grade, Grader, JobSummary, PuzzleViolation, Run, SetVerdict};
 
 use super::Runnable;
-use crate::cli::console::{Console, EXIT_DEFINITE_NO, EXIT_ERROR};
-use crate::cli::each::{ResultLines, describe_position};
+use crate::cli::console::{Console, is_closed_pipe};
 use crate::cli::input::{self, ConstraintOptions, InputOptions};
 use crate::cli::options::CommonOption;
+use crate::cli::result_lines::{ResultLines, describe_position};
 use crate::cli::session::Session;
-use crate::cli::{hints, summary};
+use crate::cli::{hints, source, summary};
 
 /// The number of a file's invalid and malformed records that a summary describes.
 const MAX_DESCRIBED: usize = 5;
@@ -55,10 +55,6 @@ pub struct Verify {
 impl Runnable for Verify {
     fn get_supported_options(&self) -> Vec<CommonOption> {
         vec![CommonOption::Gpu, CommonOption::Base, CommonOption::Json]
-    }
-
-    fn writes_boards_to_stdout(&self) -> bool {
-        self.each
     }
 
     fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
@@ -108,11 +104,6 @@ impl Runnable for Verify {
             }
             console.report.record_files(files, run.boards);
         }
-        console.exit_code = match console.report.status {
-            Some(Status::Valid) => 0,
-            Some(Status::Invalid) => EXIT_DEFINITE_NO,
-            _ => EXIT_ERROR,
-        };
         Ok(())
     }
 }
@@ -156,7 +147,7 @@ struct Verification<'a> {
 impl Verification<'_> {
     /// Returns `None` for the only board of the only file, which has a report of its own.
     fn verify_file(&mut self, path: &Path, console: &mut Console) -> Result<Option<FileReport>> {
-        let (command, session, name) = (self.command, self.session, input::get_name(path));
+        let (command, session, name) = (self.command, self.session, source::get_name(path));
         let file = (command.files.len() > 1).then_some(name.as_str());
         let (mut grader, mut descriptions) =
             (Grader::new(&session.solver, self.puzzles), Vec::new());
@@ -205,9 +196,7 @@ impl Verification<'_> {
         });
         if let Err(error) = result {
             let error = match error.downcast_ref() {
-                Some(cause) if file.is_some() && !input::is_closed_pipe(cause) => {
-                    error.downcast()?
-                }
+                Some(cause) if file.is_some() && !is_closed_pipe(cause) => error.downcast()?,
                 _ => return Err(error),
             };
             let grade = grader.grade_unreadable(error)?;
