@@ -1,6 +1,6 @@
 """Solves, completes, verifies and counts N-Queens boards, on a GPU or the CPU.
 
-A board is an array with the 0-based column of each row, and -1 for an empty row.
+A board is an array with the 0-based column of each row, and -1 or None for an empty row.
 
 >>> import nqueens
 >>> solution = nqueens.solve(1_000_000, start="random", seed=7)
@@ -16,6 +16,7 @@ from ._functions import (
     count_attacking_pairs,
     count_solutions,
     estimate_solutions,
+    keep,
     list_solutions,
     repair,
     sample,
@@ -47,6 +48,7 @@ __all__ = [
     "count_attacking_pairs",
     "count_solutions",
     "estimate_solutions",
+    "keep",
     "list_adapters",
     "list_solutions",
     "parse_boards",

@@ -1,5 +1,6 @@
 """Converts arguments to the contiguous integer arrays that the native module takes."""
 
+import operator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,11 +16,15 @@ def convert_integers(name: str, value: ArrayLike, dimension_count: int) -> Integ
     if type(value) is not np.ndarray and np.ma.is_masked(value):
         raise ValueError(f"{name} has masked values; fill empty rows with -1")
     array = np.asarray(value)
+    if array.dtype == np.object_:
+        array = np.asarray(np.where(np.frompyfunc(operator.is_, 2, 1)(array, None), -1, array).tolist())
     if array.ndim != dimension_count:
         raise ValueError(f"{name} must be {dimension_count}-dimensional, but has shape {array.shape}")
     if array.dtype.kind not in "iu":
         if array.size > 0:
-            raise ValueError(f"{name} must hold integers, with -1 for an empty row, but has dtype {array.dtype}")
+            raise ValueError(
+                f"{name} must hold integers, with -1 or None for an empty row, but has dtype {array.dtype}"
+            )
         return array.astype(np.int64)
     flags = array.flags
     if flags.c_contiguous and flags.aligned and array.dtype.isnative:

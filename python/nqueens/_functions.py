@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._arrays import Integers
 from ._files import FilePath, Notation, Puzzle
 from ._results import Check, Conflicts, Estimate, Solution, Verdict
 from ._solver import Options, Solver, Start
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 _DEFAULT_SOLVER = Solver()
 
 
-def _get_solver(options: Options) -> Solver:
+def _get_solver(function: Callable[..., object], options: Options) -> Solver:
+    for keyword in options:
+        if keyword not in Options.__annotations__:
+            raise TypeError(f"{function.__name__}() got an unexpected keyword argument {keyword!r}")
     return Solver(**options) if options else _DEFAULT_SOLVER
 
 
@@ -33,12 +37,16 @@ def solve(n: int, *, start: Start = "paper", p: int | None = None, **options: Un
     Raises:
         Impossible: If `n` is 2 or 3.
     """
-    return _get_solver(options).solve(n, start=start, p=p)
+    return _get_solver(solve, options).solve(n, start=start, p=p)
 
 
 def repair(board: ArrayLike, **options: Unpack[Options]) -> Solution:
-    """Turns a full board into a solution. If few queens conflict, it moves as few as possible."""
-    return _get_solver(options).repair(board)
+    """Turns a board into a solution. If few queens conflict, it moves as few as possible.
+
+    Raises:
+        ValueError: For a partial board without a conflict, which is a puzzle for `complete`.
+    """
+    return _get_solver(repair, options).repair(board)
 
 
 def complete(board: ArrayLike, *, blocked: ArrayLike | None = None, **options: Unpack[Options]) -> Solution:
@@ -52,7 +60,12 @@ def complete(board: ArrayLike, *, blocked: ArrayLike | None = None, **options: U
         Impossible: With the proof that no completion exists.
         TimeoutError: After `time_limit`. A hard board can take exponential time.
     """
-    return _get_solver(options).complete(board, blocked=blocked)
+    return _get_solver(complete, options).complete(board, blocked=blocked)
+
+
+def keep(board: ArrayLike, count: int, **options: Unpack[Options]) -> Integers:
+    """Keeps `count` rows, chosen by the seed, and sets the others to -1. A solution gives a solvable puzzle."""
+    return _get_solver(keep, options).keep(board, count)
 
 
 def verify(
@@ -66,7 +79,7 @@ def verify(
 
     A solution must also keep the queens of `puzzle`, and avoid its squares and those of `blocked`.
     """
-    return _get_solver(options).verify(board, puzzle=puzzle, blocked=blocked)
+    return _get_solver(verify, options).verify(board, puzzle=puzzle, blocked=blocked)
 
 
 def verify_files(
@@ -89,24 +102,32 @@ def verify_files(
         puzzle_field: The key or column that holds each record's puzzle.
         n: The size, the `base` and the `notation`, where the files leave them open.
     """
-    return _get_solver(options).verify_files(
+    return _get_solver(verify_files, options).verify_files(
         paths, field=field, puzzles=puzzles, puzzle_field=puzzle_field, n=n, base=base, notation=notation
     )
 
 
 def count_attacking_pairs(boards: ArrayLike, **options: Unpack[Options]) -> NDArray[np.uint64]:
     """Counts the attacking pairs of each row of a K by N array, on the CPU."""
-    return _get_solver(options).count_attacking_pairs(boards)
+    return _get_solver(count_attacking_pairs, options).count_attacking_pairs(boards)
 
 
 def count_solutions(
-    n_or_board: ArrayLike, *, unique: bool = False, blocked: ArrayLike | None = None, **options: Unpack[Options]
+    n_or_board: ArrayLike,
+    *,
+    unique: bool = False,
+    limit: int | None = None,
+    blocked: ArrayLike | None = None,
+    **options: Unpack[Options],
 ) -> int:
     """Counts the solutions for a size up to 32, or the completions of a board.
 
-    With `unique`, solutions that are rotations or reflections of each other count once.
+    With `unique`, solutions that are rotations or reflections of each other count once. With `limit`, it
+    lists up to that many, on one thread: a limit of 2 tells whether a puzzle has exactly one solution.
     """
-    return _get_solver(options).count_solutions(n_or_board, unique=unique, blocked=blocked)
+    return _get_solver(count_solutions, options).count_solutions(
+        n_or_board, unique=unique, limit=limit, blocked=blocked
+    )
 
 
 def list_solutions(
@@ -118,7 +139,7 @@ def list_solutions(
     **options: Unpack[Options],
 ) -> Iterator[NDArray[np.uint32]]:
     """Yields up to `limit` solutions or completions in lexicographic order, in constant memory."""
-    return _get_solver(options).list_solutions(n_or_board, unique=unique, limit=limit, blocked=blocked)
+    return _get_solver(list_solutions, options).list_solutions(n_or_board, unique=unique, limit=limit, blocked=blocked)
 
 
 def sample(n: int, *, boards: int = 1, sweeps: int | None = None, **options: Unpack[Options]) -> NDArray[np.uint32]:
@@ -126,12 +147,12 @@ def sample(n: int, *, boards: int = 1, sweeps: int | None = None, **options: Unp
 
     Each comes from a Markov chain, whose length `sweeps` overrides.
     """
-    return _get_solver(options).sample(n, boards=boards, sweeps=sweeps)
+    return _get_solver(sample, options).sample(n, boards=boards, sweeps=sweeps)
 
 
 def estimate_solutions(n: int, *, precision: float | None = None, **options: Unpack[Options]) -> Estimate:
     """Estimates the number of solutions, until the standard error of its logarithm is within `precision`."""
-    return _get_solver(options).estimate_solutions(n, precision=precision)
+    return _get_solver(estimate_solutions, options).estimate_solutions(n, precision=precision)
 
 
 def selftest(**options: Unpack[Options]) -> list[Check]:
@@ -142,4 +163,4 @@ def selftest(**options: Unpack[Options]) -> list[Check]:
     Raises:
         RuntimeError: If there is no adapter.
     """
-    return _get_solver(options).selftest()
+    return _get_solver(selftest, options).selftest()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import convert_blocked, convert_board, convert_integers, convert_puzzle
+from ._arrays import Integers, convert_blocked, convert_board, convert_integers, convert_puzzle
 from ._files import FilePath, Notation, Puzzle
 from ._results import Adapter, Attack, Check, Conflicts, Estimate, Progress, Solution, Verdict
 
@@ -117,6 +117,10 @@ class Solver:
         given = convert_puzzle(board)
         return _create_solution(self._get_native().complete(given, convert_blocked(blocked, len(given))))
 
+    def keep(self, board: ArrayLike, count: int) -> Integers:
+        """See `nqueens.keep`."""
+        return self._get_native().keep(convert_board(board), count)
+
     def verify(
         self, board: ArrayLike, *, puzzle: ArrayLike | Puzzle | None = None, blocked: ArrayLike | None = None
     ) -> Conflicts:
@@ -157,12 +161,14 @@ class Solver:
         array = convert_integers("boards", boards, 2)
         return self._get_native().count_attacking_pairs(array, array.shape[1])
 
-    def count_solutions(self, n_or_board: ArrayLike, *, unique: bool = False, blocked: ArrayLike | None = None) -> int:
+    def count_solutions(
+        self, n_or_board: ArrayLike, *, unique: bool = False, limit: int | None = None, blocked: ArrayLike | None = None
+    ) -> int:
         """See `nqueens.count_solutions`."""
-        if isinstance(n_or_board, int) and blocked is None:
+        if isinstance(n_or_board, int) and blocked is None and limit is None:
             return self._get_native().count(n_or_board, unique)
         given = convert_puzzle(n_or_board)
-        return self._get_native().count_completions(given, convert_blocked(blocked, len(given)), unique)
+        return self._get_native().count_completions(given, convert_blocked(blocked, len(given)), unique, limit)
 
     def list_solutions(
         self, n_or_board: ArrayLike, *, unique: bool = False, limit: int | None = None, blocked: ArrayLike | None = None

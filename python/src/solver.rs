@@ -147,13 +147,18 @@ impl Solver {
     }
 
     fn repair<'py>(&self, board: &Any<'py>) -> PyResult<Solution<'py>> {
-        let given = convert_board(board)?;
-        self.search(board.py(), |solver| solver.repair(&given))
+        let given = convert_board(board)?.into();
+        self.search(board.py(), |solver| solver.repair_conflicts(&given))
     }
 
     fn complete<'py>(&self, board: &Any<'py>, blocked: Blocked) -> PyResult<Solution<'py>> {
         let (given, forbidden) = (convert_board(board)?, convert_blocked(blocked));
         self.search(board.py(), |solver| solver.complete_avoiding(&given, &forbidden))
+    }
+
+    fn keep<'py>(&self, board: &Any<'py>, count: &Any) -> PyResult<Any<'py>> {
+        let (given, count) = (convert_board(board)?, extract("count", count)?);
+        Ok(move_to_array(board.py(), self.run(board.py(), |solver| solver.keep(given, count))?))
     }
 
     fn verify(&self, array: &Any) -> PyResult<Conflicts> {
@@ -245,11 +250,16 @@ impl Solver {
         Ok(serde_json::to_string(&estimate).map_err(std::io::Error::from)?)
     }
 
-    fn count_completions(&self, board: &Any, blocked: Blocked, unique: bool) -> PyResult<u128> {
+    fn count_completions(&self, board: &Any, blocked: Blocked, unique: bool, limit: &Any) -> PyResult<u128> {
         let (given, forbidden) = (convert_board(board)?, convert_blocked(blocked));
-        Ok(self
-            .run(board.py(), |solver| solver.count_avoiding(&given, &forbidden, unique))?
-            .solutions)
+        let Some(limit) = extract_optional("limit", limit)? else {
+            return Ok(self.run(board.py(), |solver| solver.count_avoiding(&given, &forbidden, unique))?.solutions);
+        };
+        self.run(board.py(), |solver| {
+            let solutions = solver.list_avoiding(&given, &forbidden)?;
+            let solutions = if unique { solutions.unique() } else { solutions };
+            solutions.take(limit).map(|solution| solution.map(|_| 1)).sum()
+        })
     }
 
     fn list_completions(
@@ -265,7 +275,7 @@ impl Solver {
         let solutions =
             job.run(board.py(), None, || solver.list_avoiding(&given, &forbidden))?.or_raise()?;
         let solutions = Mutex::new(if unique { solutions.unique() } else { solutions });
-        Ok(Solutions { job, solutions, remaining_count, batch: VecDeque::new(), batch_len: 1 })
+        Ok(Solutions { job, solutions, remaining_count, batch: VecDeque::new(), batch_len: 1, has_failed: false })
     }
 }
 
@@ -277,6 +287,7 @@ pub struct Solutions {
     batch: VecDeque<nqueens::Result<Board>>,
     /// It doubles while solutions come quickly, to amortise the job's thread.
     batch_len: u64,
+    has_failed: bool,
 }
 
 #[pymethods]
@@ -286,6 +297,15 @@ impl Solutions {
     }
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Any<'py>>> {
+        if self.has_failed {
+            return Err(PyRuntimeError::new_err("this listing was interrupted, and cannot go on"));
+        }
+        self.find_next(py).inspect_err(|_| self.has_failed = true)
+    }
+}
+
+impl Solutions {
+    fn find_next<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Any<'py>>> {
         if let (true, Ok(solutions)) = (self.batch.is_empty(), self.solutions.get_mut()) {
             let (start, len) = (Instant::now(), self.batch_len.min(self.remaining_count));
             self.batch = self.job.run(py, None, || solutions.take(len as usize).collect())?;

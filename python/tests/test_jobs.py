@@ -134,3 +134,37 @@ def test_selftest_passes():
     checks = nqueens.selftest(adapter=0)
     assert len(checks) > 10 and all(checks)
     assert {check.adapter for check in checks} == {nqueens.list_adapters()[0].name}
+
+
+def test_partial_boards_are_repaired_and_may_hold_none():
+    assert nqueens.verify([1, None, 0, None]).empty_rows == 2
+    assert nqueens.count_attacking_pairs([[0, None, 2], [None, None, 1]]).tolist() == [1, 0]
+    assert nqueens.complete([1, None, None, None]).cols.tolist() == [1, 3, 0, 2]
+    assert nqueens.repair([1, 1, None, 2]).cols.tolist() == [1, 3, 0, 2]
+    with pytest.raises(ValueError, match="rows are empty"):
+        nqueens.repair([1, None, None, None])
+    with pytest.raises(ValueError, match="must hold integers"):
+        nqueens.verify([1.5, None])
+
+
+def test_kept_rows_are_a_puzzle_whose_count_has_a_limit():
+    cols = nqueens.solve(50, start="random").cols
+    puzzle = nqueens.keep(cols, 20, seed=3)
+    is_kept = puzzle >= 0
+    assert is_kept.sum() == 20 and np.array_equal(puzzle[is_kept], cols[is_kept])
+    assert nqueens.count_solutions(puzzle, limit=2) == 2
+    assert [nqueens.count_solutions(8, limit=limit) for limit in (0, 5, 1000)] == [0, 5, 92]
+    assert nqueens.count_solutions(8, limit=1000, unique=True) == 12
+
+
+def test_unknown_keyword_names_the_function():
+    with pytest.raises(TypeError, match=r"^complete\(\) got an unexpected keyword argument 'sed'"):
+        nqueens.complete(8, sed=1)
+
+
+def test_interrupted_listing_does_not_look_exhausted():
+    solutions = nqueens.list_solutions(20, time_limit=0.05)
+    with pytest.raises(TimeoutError):
+        list(solutions)
+    with pytest.raises(RuntimeError, match="interrupted"):
+        next(solutions)

@@ -56,7 +56,7 @@ impl Runnable for Repair {
         output::check_size(&output, board.n().into(), 1)?;
         console.report.seed = Some(session.options.seed());
         let solution =
-            self.trace.record(session, || repair(&session.solver, &given, &forbidden))?;
+            self.trace.record(session, console, || repair(&session.solver, &given, &forbidden))?;
         let moved = format_count(solution.effort.moved.unwrap_or(0), "queen");
         let detail = format!(
             "Moved {moved}{}.",
@@ -77,9 +77,5 @@ fn repair(solver: &Solver, given: &Placement, forbidden: &Forbidden) -> nqueens:
         let cause = "repair takes no forbidden squares; use `nqueens complete`".to_owned();
         return Err(Error::Unreadable { line: None, cause });
     }
-    // A partial board without a conflict is a puzzle, which `Solver::repair` refuses.
-    let board = given.board();
-    let is_puzzle = board.placed() < board.n()
-        && solver.verify_placement(given)?.conflicts.attacking_pairs == 0;
-    if is_puzzle { solver.repair(board) } else { solver.repair_placement(given) }
+    solver.repair_conflicts(given)
 }

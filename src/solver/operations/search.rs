@@ -62,6 +62,17 @@ impl Solver {
         self.repair_queens(&given.board, &given.extra_queens)
     }
 
+    /// As [`repair_placement`](Self::repair_placement), and refuses a partial board without a
+    /// conflict, which is a puzzle for [`complete`](Self::complete). This is what the command does.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) for such a puzzle, and otherwise as [`solve`](Self::solve).
+    pub fn repair_conflicts(&self, given: &Placement) -> Result<Solution> {
+        let is_puzzle = given.board.placed() < given.board.n()
+            && self.verify_placement(given)?.conflicts.attacking_pairs == 0;
+        if is_puzzle { self.repair(&given.board) } else { self.repair_placement(given) }
+    }
+
     fn repair_queens(&self, given: &Board, extra_queens: &[(u32, u32)]) -> Result<Solution> {
         let n = given.n();
         self.run_search(CostEstimate::for_search(n), n, |context, processor, seeds| {
