@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use nqueens::{OutputFile, TracePoint, draw};
 
+use super::console::Console;
 use super::output::get_extension;
 use super::session::Session;
 
@@ -22,6 +23,7 @@ impl TraceOptions {
     pub fn record<T>(
         &self,
         session: &Session,
+        console: &mut Console,
         job: impl FnOnce() -> nqueens::Result<T>,
     ) -> Result<T> {
         let Some(path) = &self.trace else { return Ok(job()?) };
@@ -34,6 +36,9 @@ impl TraceOptions {
         let mut file = OutputFile::create(path).with_context(describe_failure)?;
         let result = job();
         if let Some(trace) = session.take_trace() {
+            if trace.is_empty() {
+                console.warn(format!("no local search ran, so {} has no rounds", path.display()));
+            }
             write_trace(&mut file, &trace)
                 .and_then(|()| Ok(file.commit()?))
                 .with_context(describe_failure)?;

@@ -28,9 +28,14 @@ const PHASES: [(Phase, &str); 3] = [
 /// # Errors
 /// If writing fails.
 pub fn draw_convergence(output: impl Write, trace: &[TracePoint]) -> Result<()> {
+    if trace.is_empty() {
+        let plot =
+            Plot::new([SIZE[0], 48.0], "No local search ran, so there are no rounds to plot");
+        return plot.write(output, Picture::Svg);
+    }
     let row_counts = trace.iter().map(|point| f64::from(point.unassigned_rows.max(1)));
     let axis = LogAxis::new(row_counts.chain([1.0]), Y_PIXELS);
-    let total_s = trace.last().map_or(1e-3, |point| point.elapsed_s.max(1e-6));
+    let total_s = trace[trace.len() - 1].elapsed_s.max(1e-6);
     let get_x = |seconds: f64| X_PIXELS[0] + (X_PIXELS[1] - X_PIXELS[0]) * seconds / total_s;
     let get_position = |point: &TracePoint| match point.unassigned_rows {
         0 => [get_x(point.elapsed_s), ZERO_Y],
@@ -49,7 +54,7 @@ pub fn draw_convergence(output: impl Write, trace: &[TracePoint]) -> Result<()> 
     }
     plot.add_text([get_x(total_s / 2.0), ZERO_Y + 42.0], Anchor::Middle, "elapsed time");
 
-    let groups = trace.chunks(trace.len().div_ceil(MAX_POINTS).max(1));
+    let groups = trace.chunks(trace.len().div_ceil(MAX_POINTS));
     let points: Vec<_> = groups.filter_map(<[_]>::last).collect();
     plot.add_line(&points.iter().map(|point| get_position(point)).collect::<Vec<_>>(), [0x99; 3]);
     for (index, (phase, label)) in PHASES.into_iter().enumerate() {

@@ -145,6 +145,37 @@ fn trace_ends_with_no_unassigned_rows() {
     shell.run_with_stdin(&"0 ".repeat(200), "repair - --trace t.svg").assert_contains(0, "Solved");
     assert!(shell.read_file("t.svg").contains("<circle"));
     shell.run("solve 8 --trace t.png").assert_contains(2, ".csv or .svg");
+
+    shell
+        .run_with_stdin("1 _ _ _", "complete - --trace t.svg")
+        .assert_contains(0, "no local search ran");
+    assert!(shell.read_file("t.svg").contains("No local search ran"));
+}
+
+#[test]
+fn puzzle_reports_its_empty_rows() {
+    Shell::new()
+        .run("solve 50 --keep 20 --json")
+        .assert_report(0, json!({"kept": 20, "empty_rows": 30}));
+}
+
+#[test]
+fn report_takes_the_same_stream_after_a_usage_error() {
+    let shell = Shell::new();
+    shell.write_file("list", "1 3 0 2");
+    for (arguments, is_on_stderr) in [
+        ("verify list", false),
+        ("list 4", true),
+        ("list 4 -o all.txt", false),
+        ("sample 4 --boards 2", true),
+        ("solve 4 -o-", true),
+        ("bench --sizes 4 --count-sizes 4 --backend cpu -o - -o table.md", true),
+    ] {
+        for suffix in ["--json", "--json --unknown"] {
+            let output = shell.run(&format!("{arguments} {suffix}"));
+            assert_eq!(output.stderr.starts_with('{'), is_on_stderr, "{arguments} {suffix}");
+        }
+    }
 }
 
 #[test]

@@ -29,3 +29,26 @@ fn estimate_reports_its_logarithm_and_count_points_to_it() {
     assert!(report["status"] == "estimated" && report.get("solutions").is_none(), "{report}");
     shell.run("count 40").assert_contains(2, "nqueens estimate");
 }
+
+#[test]
+fn benchmark_gives_the_swaps_of_its_samples() {
+    let shell = Shell::new();
+    let sizes = "--sizes 4 --count-sizes 4 --sample-sizes 20";
+    let report =
+        shell.run(&format!("bench {sizes} --repeats 1 --backend cpu --json")).parse_report();
+    let sample = report["samples"].as_array().unwrap().last().unwrap();
+    assert_eq!(
+        [&sample["workload"], &sample["n"], &sample["boards"]],
+        [&json!("sample"), &json!(20), &json!(512)]
+    );
+    shell
+        .run("sample 20 --boards 512 -o set.npy --json")
+        .assert_report(0, json!({"swaps": sample["swaps"]}));
+}
+
+#[test]
+fn pipe_keeps_the_boards_before_a_time_limit() {
+    let output = Shell::new().run("sample 100 --boards 100k --threads 1 --time-limit 2s");
+    output.assert_contains(3, "gave up");
+    assert!(output.stdout.lines().count() >= 10 && output.stdout.ends_with('\n'));
+}

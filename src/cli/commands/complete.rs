@@ -65,8 +65,9 @@ impl Runnable for Complete {
         let Reading { board: given, forbidden, .. } = reading;
         output::check_size(&output, given.n().into(), 1)?;
         console.report.seed = Some(session.options.seed());
-        let solution =
-            self.trace.record(session, || session.solver.complete_avoiding(&given, &forbidden))?;
+        let solution = self
+            .trace
+            .record(session, console, || session.solver.complete_avoiding(&given, &forbidden))?;
         let placed = solution.effort.start_conflicts;
         let pinned = *console.report.pinned.insert(given.n() - placed);
         let detail = format!(

@@ -124,7 +124,7 @@ impl Solve {
         session: &Session,
         console: &mut Console,
     ) -> Result<Board> {
-        let solution = self.trace.record(session, || session.solver.solve(n, start))?;
+        let solution = self.trace.record(session, console, || session.solver.solve(n, start))?;
         let outcome = match solution.effort.start_conflicts {
             0 => "was a solution already".to_owned(),
             count => format!("left {} to reassign", format_count(count, "queen")),
@@ -137,6 +137,7 @@ impl Solve {
         }
         let Some(keep) = self.keep else { return Ok(solution.board) };
         console.report.kept = Some(keep);
+        console.report.conflicts.get_or_insert_default().empty_rows = n - keep as u32;
         console.add_line(format!("Kept {} of it, as a puzzle.", format_count(keep, "queen")));
         Ok(session.solver.keep(solution.board, keep as u32)?)
     }
