@@ -25,12 +25,14 @@ fn list_imported_modules(source: &str) -> Vec<String> {
     code.split("crate::").skip(1).flat_map(expand).collect()
 }
 
-/// `lib.rs` declares the modules from the lowest layer up, with a blank line between layers.
+/// `lib.rs` declares the modules from the lowest layer up, with a blank line between layers, and
+/// `architecture.md` has a row for each.
 #[test]
 fn modules_import_only_from_lower_layers() {
     let source_directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let root = fs::read_to_string(source_directory.join("lib.rs")).unwrap();
     let mut lower_modules: Vec<&str> = Vec::new();
+    let mut table = include_str!("../../docs/architecture.md").lines();
     for layer in root.split("\n\n") {
         let to_module =
             |line| str::trim_start_matches(line, "pub ").strip_prefix("mod ")?.strip_suffix(';');
@@ -44,6 +46,11 @@ fn modules_import_only_from_lower_layers() {
                 }
             }
         }
+        let row = format!("| `{}` |", modules.join("`, `"));
+        assert!(
+            modules.is_empty() || table.any(|line| line.starts_with(&row)),
+            "{row} is not next"
+        );
         lower_modules.extend(modules);
     }
     assert!(lower_modules.contains(&"solver") && lower_modules.contains(&"error"));
