@@ -144,13 +144,13 @@ fn advance_chain(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_ind
     var sweep = params.first_sweep;
     var sweep_key = hash(seed, sweep);
     var window = params.first_window;
-    // An estimate's N is small enough that the terms of one dispatch fit 32 bits.
-    var terms = vec2u();
-    var done = 0u;
-    for (; done < params.window_count; done++) {
+    // An estimate's N is small enough that the sums of one dispatch fit 32 bits.
+    var dispatch_sums = vec2u();
+    var finished_windows = 0u;
+    for (; finished_windows < params.window_count; finished_windows++) {
         run_window(hash(sweep_key, window), window * params.window_len, lane);
         if HAS_VACANCY == 1u && lane == 0u {
-            terms += vec2u(energy, u32(energy == 0u && count_queens(0u, load_word(0u)) == 0));
+            dispatch_sums += vec2u(energy, u32(energy == 0u && count_queens(0u, load_word(0u)) == 0));
         }
         window++;
         if window == params.windows_per_sweep {
@@ -164,12 +164,12 @@ fn advance_chain(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_ind
     for (; index < local_words; index += MAX_WINDOW_LEN) {
         atomicStore(&chains[arrays_offset + index], atomicLoad(&local_arrays[index]));
     }
-    assert_loop_completed(done == params.window_count && index >= local_words);
+    assert_loop_completed(finished_windows == params.window_count && index >= local_words);
     if lane == 0u {
         atomicStore(&chains[header + 1u], energy);
         let sums_index = chain * params.stage_count + params.stage;
-        let carries = vec2u(sums[sums_index].xz > ~terms);
-        sums[sums_index] += vec4u(terms.x, carries.x, terms.y, carries.y);
+        let carries = vec2u(sums[sums_index].xz > ~dispatch_sums);
+        sums[sums_index] += vec4u(dispatch_sums.x, carries.x, dispatch_sums.y, carries.y);
     }
     report_completion(lane);
 }

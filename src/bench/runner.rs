@@ -125,7 +125,7 @@ impl Benchmark {
     /// # Errors
     /// If a size is not from 4 to 10,000.
     pub fn set_sample_sizes(&mut self, sizes: &[u32]) -> Result<()> {
-        sizes.iter().try_for_each(|&n| check_range("N", n, 4..=10_000))?;
+        sizes.iter().try_for_each(|&n| check_range("a size to sample", n, 4..=10_000))?;
         let mut jobs = BTreeSet::from_iter(self.jobs.drain(self.finished_count..));
         jobs.retain(|job| job.0 != Workload::Sample);
         jobs.extend(sizes.iter().map(|&n| (Workload::Sample, n)));

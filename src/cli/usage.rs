@@ -42,6 +42,7 @@ pub fn find_report_target() -> ReportTarget {
         match name {
             "json" => json = true,
             "format" | "rows" | "each" | "boards" => defaults_to_stdout = true,
+            "adapter" if value.is_none() => _ = arguments.next_os(&mut cursor),
             "output" => paths.extend(value.or_else(|| arguments.next_os(&mut cursor))),
             _ => {}
         }

@@ -64,7 +64,7 @@ impl Chains {
             chain.cols.iter_mut().zip(0..).for_each(|(col, row)| *col = row);
             seeds.shuffle(chain.cols);
             *chain.seed = seeds.next_seed();
-            chain.count_lines(moves)
+            chain.recompute_counters(moves)
         })?;
         Ok(chains)
     }
@@ -82,13 +82,13 @@ impl Chains {
         })
     }
 
-    pub(super) fn copy_last(&self) -> Self {
+    pub(super) fn copy_last_chain(&self) -> Self {
         let start = self.words.len() - get_chain_words(self.n) as usize;
         Self { words: self.words[start..].to_vec(), ..*self }
     }
 
     /// Removes the chains whose energy is zero.
-    pub(super) fn remove_solved(&mut self) {
+    pub(super) fn remove_solved_chains(&mut self) {
         let (chain_words, mut kept_words) = (get_chain_words(self.n) as usize, 0);
         for start in (0..self.words.len()).step_by(chain_words) {
             if self.words[start + 1] > 0 {
@@ -104,7 +104,7 @@ impl Chains {
         let moves = self.moves;
         let check_chain = |mut chain: Chain| {
             let tracked_energy = *chain.energy;
-            chain.count_lines(moves)?;
+            chain.recompute_counters(moves)?;
             check_invariant("energy of a chain", *chain.energy, tracked_energy)
         };
         context.try_parallel_map(self.iter_mut(), check_chain).map(drop)
@@ -142,7 +142,7 @@ impl Chain<'_> {
     }
 
     /// Computes the counters and the energy from the columns.
-    pub fn count_lines(&mut self, moves: Moves) -> Result<()> {
+    pub fn recompute_counters(&mut self, moves: Moves) -> Result<()> {
         let n = self.cols.len() as u32;
         let max_col = self.cols.iter().copied().max().unwrap_or(0);
         check_invariant("largest column of a chain", n - 1, max_col)?;

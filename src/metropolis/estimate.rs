@@ -8,7 +8,7 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    ChainBackend, Chains, Moves, ProposalMeter, Stage, StageSums, count_sweeps, get_final_weight,
+    ChainBackend, Chains, Moves, ProposalCounter, Stage, StageSums, count_sweeps, get_final_weight,
     get_window_count,
 };
 use crate::error::{Error, InputError, Result, check_range};
@@ -69,13 +69,15 @@ impl Schedule {
         let precision = precision.unwrap_or(f64::from(n).sqrt() / 200.0);
         if !(MIN_PRECISION..f64::INFINITY).contains(&precision) {
             let expected = format!("a standard error of at least {MIN_PRECISION}");
-            let text = precision.to_string();
+            let text = format!("{precision:?}");
             return Err(InputError::Syntax { type_name: "precision", text, expected }.into());
         }
         // With S sweeps in K stages, the lag lowers the result by about N (56 / S + 10 / K) / S, as
-        // measured with short ramps. This length keeps that near a tenth of the precision.
+        // measured with short ramps. This length keeps that near a tenth of the precision, and of
+        // the smaller error that the first round reaches if the precision is loose.
         let ratio = f64::from(n) / precision;
-        let ramp_sweeps = (36.0 * ratio.sqrt() + ratio / 16.0) as u32;
+        let ramp_sweeps =
+            (36.0 * ratio.sqrt() + ratio / 16.0).max(170.0 * libm::cbrt(n.into())) as u32;
         let stage_sweeps = ramp_sweeps.div_ceil(*RAMP_STAGES.end()).max(MIN_STAGE_SWEEPS);
         let stage_count = ramp_sweeps.div_ceil(stage_sweeps).max(*RAMP_STAGES.start());
 
@@ -94,14 +96,14 @@ impl Schedule {
             (weight, stage_sweeps, Measurement { integral, solution_fraction: 0.0 })
         });
         // The variance of the integral grows with N, and that of the solution fraction does not.
-        let hold_sweeps = 6 * stage_count * stage_sweeps / n.isqrt();
-        let hold = [
+        let measured_sweeps = 6 * stage_count * stage_sweeps / n.isqrt();
+        let final_stages = [
             (final_weight, BURN_IN_SWEEPS, Measurement::default()),
-            (final_weight, hold_sweeps, Measurement { integral: 0.0, solution_fraction: 1.0 }),
+            (final_weight, measured_sweeps, Measurement { integral: 0.0, solution_fraction: 1.0 }),
         ];
 
         let (mut schedule, mut start) = (Self { n, precision, stages: vec![], factors: vec![] }, 0);
-        for (weight, sweep_count, factors) in ramp.clone().chain(hold).chain(ramp.rev()) {
+        for (weight, sweep_count, factors) in ramp.clone().chain(final_stages).chain(ramp.rev()) {
             let state_count = f64::from(sweep_count) * f64::from(get_window_count(n));
             schedule.stages.push(Stage { sweeps: start..start + sweep_count, weight });
             schedule.factors.push(Measurement {
@@ -175,11 +177,11 @@ fn measure_chains(
     let batch_len = backend.get_batch_len(context, n, stages);
     let chain_proposals = f64::from(n) * f64::from(schedule.get_sweeps());
     let expected_count = chain_proposals * schedule.predict_chain_count().max(chain_count as f64);
-    let meter = ProposalMeter { context, expected_count };
+    let proposals = ProposalCounter { context, expected_count };
     for start in (measurements.len() as u64..chain_count).step_by(batch_len as usize) {
         let end = chain_count.min(start + u64::from(batch_len));
         let mut chains = Chains::new(context, n, Moves::Vacancy, seed, start..end)?;
-        let sums = backend.advance_chains(context, &mut chains, stages, &meter)?;
+        let sums = backend.advance_chains(context, &mut chains, stages, &proposals)?;
         measurements.extend(sums.chunks(stages.len()).map(|sums| schedule.combine_sums(sums)));
     }
     Ok(())

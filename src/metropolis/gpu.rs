@@ -2,7 +2,7 @@
 
 use super::chains::{HEADER_WORDS, get_chain_words};
 use super::{
-    ChainBackend, Chains, MAX_DELTA, MAX_WINDOW_LEN, Moves, ProposalMeter, Stage, StageSums, cpu,
+    ChainBackend, Chains, MAX_DELTA, MAX_WINDOW_LEN, Moves, ProposalCounter, Stage, StageSums, cpu,
     get_window_count, get_window_len,
 };
 use crate::error::{Result, check_invariant};
@@ -73,7 +73,7 @@ impl ChainBackend for Gpu {
         context: &Context,
         chains: &mut Chains,
         stages: &[Stage],
-        meter: &ProposalMeter,
+        proposals: &ProposalCounter,
     ) -> Result<Vec<StageSums>> {
         let (n, chain_count) = (chains.n, chains.len());
         let device = self.wait_for_device(context)?;
@@ -116,7 +116,7 @@ impl ChainBackend for Gpu {
                 let finished_sweeps = (first + u64::from(window_count))
                     / u64::from(windows_per_sweep)
                     - first / u64::from(windows_per_sweep);
-                meter.add_proposals(finished_sweeps * u64::from(n) * u64::from(chain_count))?;
+                proposals.add(finished_sweeps * u64::from(n) * u64::from(chain_count))?;
             }
         }
 
@@ -124,7 +124,7 @@ impl ChainBackend for Gpu {
         downloader.request(stream, &chain_buffer, 0, chain_words)?;
         downloader.request(stream, &sum_buffer, 0, sum_words)?;
         // The CPU runs one chain too, since wrong sums or thresholds leave a consistent state.
-        let mut expected = chains.copy_last();
+        let mut expected = chains.copy_last_chain();
         let chain = expected.iter_mut().next().expect("a batch has a chain");
         let expected_sums = cpu::advance_chain(context, chain, chains.moves, stages, |_| {
             context.check_interrupt()

@@ -62,19 +62,19 @@ pub(crate) trait ChainBackend: Sync {
         context: &Context,
         chains: &mut Chains,
         stages: &[Stage],
-        meter: &ProposalMeter,
+        proposals: &ProposalCounter,
     ) -> Result<Vec<StageSums>>;
 }
 
 /// Counts the proposals of a job, and reports them as its progress.
-pub(crate) struct ProposalMeter<'a> {
+pub(crate) struct ProposalCounter<'a> {
     context: &'a Context,
     expected_count: f64,
 }
 
-impl ProposalMeter<'_> {
+impl ProposalCounter<'_> {
     /// Fails if the job is interrupted.
-    fn add_proposals(&self, count: u64) -> Result<()> {
+    fn add(&self, count: u64) -> Result<()> {
         let counters = &self.context.counters;
         counters.swaps.add(count);
         counters.candidates.add(count);

@@ -1,6 +1,6 @@
 //! Draws uniform solutions, each from a chain of its own.
 
-use super::{ChainBackend, Chains, Moves, ProposalMeter, Stage, get_final_weight};
+use super::{ChainBackend, Chains, Moves, ProposalCounter, Stage, get_final_weight};
 use crate::check::PendingSolution;
 use crate::error::{Result, check_range};
 use crate::model::Board;
@@ -69,22 +69,27 @@ impl<F: FnMut(Board) -> Result<()>> Sampler<F> {
         Self { n, seed, options, on_board, finished_boards: 0, finished_proposals: 0 }
     }
 
-    pub fn draw_remaining(&mut self, context: &Context, backend: &dyn ChainBackend) -> Result<()> {
+    pub fn draw_remaining_boards(
+        &mut self,
+        context: &Context,
+        backend: &dyn ChainBackend,
+    ) -> Result<()> {
         let (n, board_count) = (self.n, self.options.board_count);
         let stage = Stage { sweeps: 0..self.options.get_sweeps(n), weight: get_final_weight(n) };
         // Each inspection that finds no solution adds half of the first stage.
         let inspection_count = (2.6 * f64::from(n) * f64::from(stage.weight) / 2f64.powi(32)).exp();
         let chain_proposals =
             f64::from(n) * f64::from(stage.sweeps.end) * (1.0 + inspection_count) / 2.0;
-        let meter = ProposalMeter { context, expected_count: chain_proposals * board_count as f64 };
-        meter.add_proposals(self.finished_proposals)?;
+        let proposals =
+            ProposalCounter { context, expected_count: chain_proposals * board_count as f64 };
+        proposals.add(self.finished_proposals)?;
         let batch_len = backend.get_batch_len(context, n, std::slice::from_ref(&stage));
         while self.finished_boards < board_count {
             context.enter_phase(Phase::Sample);
             let end = board_count.min(self.finished_boards + u64::from(batch_len));
             let chains =
                 Chains::new(context, n, Moves::Pivot, self.seed, self.finished_boards..end)?;
-            let boards = run_until_solved(context, backend, chains, stage.clone(), &meter)?
+            let boards = run_until_solved(context, backend, chains, stage.clone(), &proposals)?
                 .into_iter()
                 .map(|cols| PendingSolution::new(Board { cols }).check(context))
                 .collect::<Result<Vec<_>>>()?;
@@ -103,19 +108,19 @@ fn run_until_solved(
     backend: &dyn ChainBackend,
     mut chains: Chains,
     mut stage: Stage,
-    meter: &ProposalMeter,
+    proposals: &ProposalCounter,
 ) -> Result<Vec<Vec<u32>>> {
     let mut solutions = vec![Vec::new(); chains.len() as usize];
     let retry_sweeps = stage.sweeps.end.div_ceil(2);
     while chains.len() > 0 {
-        backend.advance_chains(context, &mut chains, std::slice::from_ref(&stage), meter)?;
+        backend.advance_chains(context, &mut chains, std::slice::from_ref(&stage), proposals)?;
         let unsolved = solutions.iter_mut().filter(|cols| cols.is_empty());
         for (cols, chain) in unsolved.zip(chains.iter_mut()) {
             if *chain.energy == 0 {
                 *cols = chain.cols.to_vec();
             }
         }
-        chains.remove_solved();
+        chains.remove_solved_chains();
         stage.sweeps = stage.sweeps.end..stage.sweeps.end + retry_sweeps;
     }
     Ok(solutions)

@@ -15,9 +15,9 @@ fn run_chains(
     let stages = [(0..3, u32::MAX), (3..9, 1 << 30), (9..40, 1 << 26)]
         .map(|(sweeps, weight)| Stage { sweeps, weight });
     let mut chains = Chains::new(context, n, moves, 7, 5..8).unwrap();
-    let (meter, first_count) =
-        (ProposalMeter { context, expected_count: 0.0 }, context.counters.swaps.get());
-    let sums = backend.advance_chains(context, &mut chains, &stages, &meter).unwrap();
+    let (proposals, first_count) =
+        (ProposalCounter { context, expected_count: 0.0 }, context.counters.swaps.get());
+    let sums = backend.advance_chains(context, &mut chains, &stages, &proposals).unwrap();
     assert_eq!(context.counters.swaps.get() - first_count, 3 * 40 * u64::from(n));
     (chains, sums)
 }
@@ -80,12 +80,12 @@ fn compute_density(cols: Option<&[u32]>, sweep_count: u32) -> [f64; 25] {
     for mut chain in chains.iter_mut() {
         if let Some(cols) = cols {
             chain.cols.copy_from_slice(cols);
-            chain.count_lines(Moves::Pivot).unwrap();
+            chain.recompute_counters(Moves::Pivot).unwrap();
         }
     }
     let stage = Stage { sweeps: 0..sweep_count, weight: get_final_weight(n) };
-    let meter = ProposalMeter { context: &context, expected_count: 0.0 };
-    Cpu.advance_chains(&context, &mut chains, &[stage], &meter).unwrap();
+    let proposals = ProposalCounter { context: &context, expected_count: 0.0 };
+    Cpu.advance_chains(&context, &mut chains, &[stage], &proposals).unwrap();
     let mut density = [0.0; 25];
     for chain in chains.iter_mut() {
         (0..)
@@ -96,7 +96,7 @@ fn compute_density(cols: Option<&[u32]>, sweep_count: u32) -> [f64; 25] {
 }
 
 #[test]
-fn default_chain_forgets_a_stair_step_start() {
+fn default_chain_is_independent_of_a_stair_step_start() {
     let stair_steps: Vec<_> = (1..100).step_by(2).chain((0..100).step_by(2)).collect();
     let sweep_count = SampleOptions::new().get_sweeps(100);
     let expected = compute_density(None, sweep_count);

@@ -30,7 +30,7 @@ pub struct Bench {
     /// Sizes to count the solutions of [default: suited to the adapter]
     #[arg(long, value_name = "N,N", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=28))]
     count_sizes: Option<Vec<u32>>,
-    /// Sizes to sample solutions of [default: suited to the adapter, and none with --sizes]
+    /// Sizes from 4 to 10k to sample solutions of [default: suited to the adapter, and none with --sizes]
     #[arg(long, value_name = "N,N", value_delimiter = ',', value_parser = crate::cli::number::parse_board_size)]
     sample_sizes: Option<Vec<u32>>,
     /// Timed runs of each job, after one warm-up run

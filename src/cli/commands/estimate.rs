@@ -43,13 +43,15 @@ impl Runnable for Estimate {
         let (value, error) = (estimate.log_solutions, estimate.log_solutions_standard_error);
         // Two significant digits of the error.
         let decimals = (1.0 - error.log10().floor()).clamp(1.0, 6.0) as usize;
+        // The mantissa is formatted with an exponent of its own, since it can round up to 10.
         let exponent = (value / LN_10).floor();
+        let rounded = format!("{:.*e}", decimals - 1, (value - exponent * LN_10).exp());
+        let (mantissa, carry) = rounded.split_once('e').unwrap_or((&rounded, "0"));
+        let exponent = exponent + carry.parse::<f64>()?;
         console.add_line(format!(
-            "Q({}) is about {:.*}e{exponent}.\n\
+            "Q({}) is about {mantissa}e{exponent}.\n\
              ln Q = {value:.decimals$} ± {error:.decimals$} (one standard error), from {}.",
             self.n,
-            decimals - 1,
-            (value - exponent * LN_10).exp(),
             format_count(estimate.chains, "chain")
         ));
         console.report.record_solution_estimate(&estimate);

@@ -6,7 +6,7 @@ mod vacancy;
 use fearless_simd::dispatch;
 
 use super::chains::{Chain, Moves};
-use super::{ChainBackend, Chains, MAX_DELTA, MAX_WINDOW_LEN, ProposalMeter, Stage, StageSums};
+use super::{ChainBackend, Chains, MAX_DELTA, MAX_WINDOW_LEN, ProposalCounter, Stage, StageSums};
 use crate::error::Result;
 use crate::runtime::{Context, Cpu};
 use crate::util::chunk_ranges;
@@ -52,9 +52,9 @@ impl ChainBackend for Cpu {
         context: &Context,
         chains: &mut Chains,
         stages: &[Stage],
-        meter: &ProposalMeter,
+        proposals: &ProposalCounter,
     ) -> Result<Vec<StageSums>> {
-        let (moves, on_proposals) = (chains.moves, |count| meter.add_proposals(count));
+        let (moves, on_proposals) = (chains.moves, |count| proposals.add(count));
         let sums = context.try_parallel_map(chains.iter_mut(), |chain| {
             advance_chain(context, chain, moves, stages, on_proposals)
         })?;

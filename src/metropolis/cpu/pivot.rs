@@ -74,17 +74,17 @@ impl Window {
         thresholds: &Thresholds,
         filter: &mut Filter,
     ) {
-        let (pivot, mut uphill_lanes) = (self.pivot, 0);
+        let (pivot, mut increase_lanes) = (self.pivot, 0);
         for (numbers, lane) in self.random_numbers.chunks_exact(8).zip((0..).step_by(8)) {
-            let is_uphill = u32x8::from_slice(simd, numbers).simd_le(thresholds.0[1]);
-            uphill_lanes |= (is_uphill.to_bitmask() as u32) << lane;
+            let accepts_increase = u32x8::from_slice(simd, numbers).simd_le(thresholds.0[1]);
+            increase_lanes |= (accepts_increase.to_bitmask() as u32) << lane;
         }
         let mut pending_lanes = u32::MAX >> (MAX_WINDOW_LEN - self.row_count);
         'commit: loop {
             let pivot_col = chain.cols[pivot as usize];
             let pivot_attacks = filter.count_attacks(chain, pivot);
             let mut lanes = pending_lanes
-                & (uphill_lanes
+                & (increase_lanes
                     | filter.find_lanes(simd, chain, self.first_row, pivot_col, pivot_attacks));
             if chain.cols.len() >= MIN_PREFETCHED_N as usize {
                 self.prefetch_lanes(chain, lanes);

@@ -53,7 +53,7 @@ impl Solver {
             move |_: &_| vec![metropolis::gpu::get_shader(n, Moves::Pivot)],
             |context, processor| {
                 enumerate::check_solvable(context, n)?;
-                lock(&sampler).draw_remaining(context, processor)
+                lock(&sampler).draw_remaining_boards(context, processor)
             },
         )?;
         Ok(summary)
