@@ -3,7 +3,9 @@
 //! The search runs in slices. In each, every subtree receives the same number of nodes, and the
 //! first subtree with a solution wins. Subtrees are split only between slices.
 
-use super::problem::{Decision, MINOR_SHARE, Problem, Strategy, get_budget, refute};
+use super::problem::{
+    Decision, Problem, SECONDARY_BUDGET_DIVISOR, Strategy, get_budget, return_proof,
+};
 use crate::error::Proof;
 use crate::residual::{Backtracker, Domains, MAX_QUEENS, Order, SearchStatus};
 use crate::runtime::Method;
@@ -38,7 +40,8 @@ impl Strategy for Backtracking {
                 domains
             }
         };
-        let share = get_budget(round) / if problem.needs_guidance()? { MINOR_SHARE } else { 1 };
+        let share = get_budget(round)
+            / if problem.needs_guidance()? { SECONDARY_BUDGET_DIVISOR } else { 1 };
         let (word_budget, word_count) = (share.max(get_budget(0) / 2), domains.get_word_count());
         let max_subtrees = (MAX_TOTAL_WORDS / word_count / (domains.get_queen_count() as u64 + 1))
             .clamp(1, MAX_SUBTREES);
@@ -57,7 +60,7 @@ impl Strategy for Backtracking {
             let mut statuses = statuses.into_iter();
             self.subtrees.retain(|_| statuses.next() == Some(SearchStatus::Unknown));
             if self.subtrees.is_empty() {
-                return refute(Proof::Exhausted);
+                return return_proof(Proof::Exhausted);
             }
             // A short search stays on one subtree.
             self.slice_count += 1;

@@ -84,11 +84,11 @@ fn extend_stairs(residual: &ResidualProblem, period: usize, cols: &mut [u32]) ->
             let col = cols.get((row as usize).wrapping_add_signed(distance * step));
             col.filter(|&&col| col != Board::EMPTY).map(|&col| i64::from(col))
         };
-        let [None, Some(near), Some(middle), Some(far)] = [0, 1, 2, 3].map(get_col) else {
+        let [None, Some(previous), Some(second), Some(third)] = [0, 1, 2, 3].map(get_col) else {
             continue;
         };
-        let col = u32::try_from(2 * near - middle).unwrap_or(n);
-        if near - middle != middle - far || col >= n || !free_cols[col as usize] {
+        let col = u32::try_from(2 * previous - second).unwrap_or(n);
+        if previous - second != second - third || col >= n || !free_cols[col as usize] {
             continue;
         }
         let lines = [Line::Diag, Line::Anti].map(|kind| kind.index(n, row, col));

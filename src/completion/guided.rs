@@ -2,7 +2,9 @@
 //! its certificates. Backtracking fills the last rows.
 
 use super::certificate::Lines;
-use super::problem::{Decision, LAST_ROWS, MINOR_SHARE, Problem, Strategy, get_budget, refute};
+use super::problem::{
+    Decision, LAST_ROWS, Problem, SECONDARY_BUDGET_DIVISOR, Strategy, get_budget, return_proof,
+};
 use super::relaxation::{MAX_SQUARES, Relaxation, RelaxationStatus, Snapshot};
 use crate::error::{Proof, Result};
 use crate::residual::{Backtracker, Domains, Order, ResidualProblem, SearchStatus};
@@ -36,12 +38,13 @@ impl Strategy for GuidedSearch {
             none => none.insert((Relaxation::new(residual)?, false)),
         };
         if !root.has_open_lines(row_count) {
-            return refute(Proof::Exhausted);
+            return return_proof(Proof::Exhausted);
         }
-        let share = if problem.needs_guidance()? { budget } else { budget / MINOR_SHARE };
+        let share =
+            if problem.needs_guidance()? { budget } else { budget / SECONDARY_BUDGET_DIVISOR };
         if !*has_converged {
             match root.resume(context, share.max(get_budget(1)))? {
-                RelaxationStatus::Infeasible => return refute(Proof::Relaxation),
+                RelaxationStatus::Infeasible => return return_proof(Proof::Relaxation),
                 status => *has_converged = status == RelaxationStatus::Converged,
             }
         }
@@ -65,7 +68,7 @@ impl Strategy for GuidedSearch {
                 &mut queens,
             )? {
                 SearchStatus::Satisfiable => return problem.accept_queens(queens),
-                SearchStatus::Unsatisfiable => return refute(Proof::Exhausted),
+                SearchStatus::Unsatisfiable => return return_proof(Proof::Exhausted),
                 SearchStatus::Unknown => {
                     self.remaining_steps -= i128::from(relaxation.step_count - first_step)
                 }

@@ -8,7 +8,7 @@
 
 use std::collections::HashMap;
 
-use super::problem::{Decision, Problem, Strategy, refute};
+use super::problem::{Decision, Problem, Strategy, return_proof};
 use crate::error::{Proof, Result};
 use crate::geometry::Line;
 use crate::memory;
@@ -47,7 +47,9 @@ impl Strategy for Matching {
         rows.sort_by_cached_key(|&row| bitset::count_ones(matcher.get_squares(row)));
         for row in rows {
             if !matcher.augment(row)? {
-                return refute(Proof::NoMatching { row_count: matcher.pairs.violator_len as u32 });
+                return return_proof(Proof::NoMatching {
+                    row_count: matcher.pairs.violator_len as u32,
+                });
             }
         }
         if !matcher.resolve_diagonal_conflicts()? {

@@ -16,7 +16,7 @@ mod relaxation;
 mod tests;
 
 pub(crate) use problem::Backends;
-use problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Strategy, refute};
+use problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Strategy, return_proof};
 
 use crate::check::PendingSolution;
 use crate::error::Result;
@@ -46,7 +46,7 @@ fn run_portfolio(problem: &Problem, seeds: &mut SeedStream) -> Decision {
     let may_block =
         3 * u64::from(given.n() - empty_rows) >= given.n().into() || !forbidden.is_empty();
     if may_block || empty_rows <= matching::MAX_MATCHED {
-        problem.get_residual()?.find_blocked_line(context)?.map_or(Ok(None), refute)?;
+        problem.get_residual()?.find_blocked_line(context)?.map_or(Ok(None), return_proof)?;
     }
     let mut portfolio: [Box<dyn Strategy>; 7] = [
         Box::new(first_fit::FirstFit),

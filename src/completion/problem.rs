@@ -1,6 +1,6 @@
 //! A puzzle, and what the methods of the portfolio share.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use crate::check::PendingSolution;
 use crate::error::{Error, Proof, Result};
@@ -20,7 +20,7 @@ pub(super) const MAX_BACKTRACKING_FIRST: u32 = 64;
 pub(super) const LAST_ROWS: usize = 24;
 
 /// The less suitable of backtracking and guided search gets this fraction of a round's budget.
-pub(super) const MINOR_SHARE: u64 = 16;
+pub(super) const SECONDARY_BUDGET_DIVISOR: u64 = 16;
 
 /// A method's budget in `round`, in steps of about a nanosecond.
 pub(super) fn get_budget(round: u32) -> u64 {
@@ -30,7 +30,7 @@ pub(super) fn get_budget(round: u32) -> u64 {
 /// `None` if the budget ends first, and [`Error::Impossible`] with a proof.
 pub(super) type Decision = Result<Option<PendingSolution>>;
 
-pub(super) fn refute(proof: Proof) -> Decision {
+pub(super) fn return_proof(proof: Proof) -> Decision {
     Err(Error::Impossible(proof))
 }
 
@@ -55,6 +55,9 @@ pub(super) struct Problem<'a> {
     pub empty_rows: u32,
     /// The portfolio gives up after this round.
     pub last_round: u32,
+    /// The first round in which the narrow lines may start another portfolio. Two for one round
+    /// would take time exponential in the depth of the nesting.
+    pub next_narrow_round: Cell<u32>,
     portfolio: Portfolio,
     residual: OnceCell<ResidualProblem<'a>>,
     square_count: OnceCell<u64>,
@@ -70,7 +73,7 @@ impl<'a> Problem<'a> {
         portfolio: Portfolio,
     ) -> Result<Self> {
         let empty_rows = given.n() - verify::count_queens(context, given)?;
-        let (residual, square_count) = Default::default();
+        let (next_narrow_round, residual, square_count) = Default::default();
         Ok(Self {
             context,
             backends,
@@ -78,6 +81,7 @@ impl<'a> Problem<'a> {
             forbidden,
             empty_rows,
             last_round,
+            next_narrow_round,
             portfolio,
             residual,
             square_count,

@@ -364,3 +364,20 @@ fn symmetries_match_the_oracle() {
     let error = board(&[2, 0, 2]).rotate().unwrap_err();
     assert!(error.to_string().contains("column 2 has two queens"), "{error}");
 }
+
+/// The queens of each layer of rows leave the next layer narrow. The last rows have no matching.
+#[test]
+fn nested_narrow_lines_take_linear_work() {
+    let count_candidates = |layer_count: u32| {
+        let get_free = |row: u32| Vec::from_iter(0..65 + row / 20 * 20);
+        let mut lines = Vec::from_iter((0..20 * layer_count).map(|row| (row, get_free(row))));
+        lines.extend((600..1100).map(|row| (row, Vec::from_iter(601..1100))));
+        let (sender, receiver) = std::sync::mpsc::channel();
+        let solver = cpu().on_job_end(move |job| sender.send(job.candidates).unwrap());
+        let result = solver
+            .complete_avoiding(&Board::empty(1100).unwrap(), &block_lines(1100, &lines, false));
+        assert!(matches!(result, Err(Error::Impossible(Proof::NoMatching { .. }))));
+        receiver.recv().unwrap()
+    };
+    assert!(count_candidates(7) < 20 * count_candidates(1));
+}

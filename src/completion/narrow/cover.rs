@@ -75,7 +75,7 @@ impl CoverSearch {
             }
             search.squares.push(Square { position, lines, is_open: true });
         }
-        // A line without a square becomes a row off the board.
+        // A line without a square gets the key of row -1, which has none either.
         let keys = required_keys.into_iter().map(|key| key.unwrap_or((0, -1)));
         search.required = keys.map(|key| get_index(key, &mut search.lines)).collect();
         search
@@ -100,7 +100,7 @@ impl CoverSearch {
         if !self.has_matchings(context)? {
             return Ok(SearchStatus::Unsatisfiable);
         }
-        // The first descent is free.
+        // The budget excludes the steps of a search that never backtracks.
         let (step_budget, mut next_restart) =
             (step_budget + (self.required.len() as u64).pow(2), 16);
         while self.step_count < step_budget {

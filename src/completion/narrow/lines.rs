@@ -7,8 +7,9 @@ use crate::runtime::Context;
 use crate::util::bitset::iter_ones;
 use crate::util::random::get_scatter_stride;
 
-/// A line is narrow with up to this many safe squares, and one more for each so many blocked ones.
-const NARROW_SQUARES: usize = 16;
+/// A line is narrow with up to this many safe squares, plus one for each `BLOCKED_RATIO` blocked ones.
+const MAX_SAFE_SQUARES: usize = 16;
+const BLOCKED_RATIO: usize = 16;
 
 pub(super) struct NarrowLine {
     pub is_row: bool,
@@ -34,11 +35,11 @@ impl SparseSet {
     }
 }
 
-pub(super) fn is_heavily_blocked(blocked_count: usize, line_len: usize) -> bool {
-    blocked_count * NARROW_SQUARES >= line_len
+pub(super) fn is_densely_blocked(blocked_count: usize, line_len: usize) -> bool {
+    blocked_count * BLOCKED_RATIO >= line_len
 }
 
-/// Examines every heavily blocked line, and the others until `word_budget` words are read.
+/// Examines every densely blocked line, and the others until `word_budget` words are read.
 pub(super) fn find_narrow_lines(
     context: &Context,
     residual: &ResidualProblem,
@@ -46,14 +47,15 @@ pub(super) fn find_narrow_lines(
 ) -> Result<Vec<NarrowLine>> {
     let mut narrow_lines = Vec::new();
     for is_row in [true, false] {
-        let orient = |(a, b): (u32, u32)| if is_row { (a, b) } else { (b, a) };
+        let transpose_if_column = |(a, b): (u32, u32)| if is_row { (a, b) } else { (b, a) };
         let (lines, crossing_lines) = if is_row {
             (&residual.rows, &residual.cols)
         } else {
             (&residual.cols, &residual.rows)
         };
-        let blocked_squares = residual.forbidden.squares().iter().map(|&square| orient(square));
-        let heavy_lines = group_blocked_squares(residual.n, lines, blocked_squares)?;
+        let blocked_squares =
+            residual.forbidden.squares().iter().map(|&square| transpose_if_column(square));
+        let blocked_lines = group_blocked_squares(residual.n, lines, blocked_squares)?;
         let mut crossing = SparseSet::default();
         crossing_lines.iter().for_each(|&line| crossing.push(line));
         // Safe squares cluster, so the words are visited in a scattered order.
@@ -63,7 +65,7 @@ pub(super) fn find_narrow_lines(
 
         // Returns the number of words that it read.
         let mut examine_line = |line: u32, blocked: &SparseSet, max_count: usize| {
-            let mut squares = Vec::with_capacity(NARROW_SQUARES);
+            let mut squares = Vec::with_capacity(MAX_SAFE_SQUARES);
             for (&(first, free), word_count) in words.iter().zip(1u64..) {
                 let attacked = match is_row {
                     true => residual.get_attacked_in_row(line, first),
@@ -73,22 +75,22 @@ pub(super) fn find_narrow_lines(
                 if squares.len() + safe.count_ones() as usize > max_count {
                     return word_count;
                 }
-                squares.extend(iter_ones(safe).map(|bit| orient((line, first + bit))));
+                squares.extend(iter_ones(safe).map(|bit| transpose_if_column((line, first + bit))));
             }
             squares.retain(|&(row, col)| !residual.forbidden.contains(row, col));
             narrow_lines.push(NarrowLine { is_row, squares });
             len as u64
         };
-        for (line, blocked_count, blocked) in &heavy_lines {
+        for (line, blocked_count, blocked) in &blocked_lines {
             context.check_interrupt()?;
-            examine_line(*line, blocked, NARROW_SQUARES + blocked_count / NARROW_SQUARES);
+            examine_line(*line, blocked, MAX_SAFE_SQUARES + blocked_count / BLOCKED_RATIO);
         }
         for &line in lines {
             if word_budget == 0 {
                 break;
             }
-            if heavy_lines.binary_search_by_key(&line, |heavy| heavy.0).is_err() {
-                let word_count = examine_line(line, &SparseSet::default(), NARROW_SQUARES);
+            if blocked_lines.binary_search_by_key(&line, |group| group.0).is_err() {
+                let word_count = examine_line(line, &SparseSet::default(), MAX_SAFE_SQUARES);
                 if word_budget % (1 << 20) < word_count {
                     context.check_interrupt()?;
                 }
@@ -99,7 +101,7 @@ pub(super) fn find_narrow_lines(
     Ok(narrow_lines)
 }
 
-/// The heavily blocked ones among `lines`, each with the number and the set of its blocked squares.
+/// The densely blocked ones among `lines`, each with the number and the set of its blocked squares.
 /// Each of `squares` is a line and an index in it, which ascends within the line.
 fn group_blocked_squares(
     n: u32,
@@ -111,7 +113,7 @@ fn group_blocked_squares(
     let groups =
         lines.iter().map(|&line| (line, counts[line as usize] as usize, SparseSet::default()));
     let mut groups: Vec<_> =
-        groups.filter(|group| is_heavily_blocked(group.1, lines.len())).collect();
+        groups.filter(|group| is_densely_blocked(group.1, lines.len())).collect();
     if groups.is_empty() {
         return Ok(groups);
     }

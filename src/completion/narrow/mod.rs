@@ -9,14 +9,16 @@ mod lines;
 
 use cover::CoverSearch;
 
-use super::problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Strategy, get_budget, refute};
+use super::problem::{
+    Decision, MAX_BACKTRACKING_FIRST, Problem, Strategy, get_budget, return_proof,
+};
 use crate::error::{Error, Proof};
 use crate::residual::{MAX_QUEENS, SearchStatus};
 use crate::runtime::Method;
 use crate::util::random::SeedStream;
 
 pub(super) enum NarrowSearch {
-    /// Examines the heavily blocked lines in the first round, for less than it costs to read them.
+    /// Examines the densely blocked lines in the first round, for less than it costs to read them.
     BlockedLines,
     /// Examines every line, which would slow an open board down, so it follows the local search.
     AllLines,
@@ -26,9 +28,10 @@ impl Strategy for NarrowSearch {
     fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision {
         let Problem { context, given, forbidden, empty_rows, .. } = *problem;
         let may_be_blocked =
-            lines::is_heavily_blocked(forbidden.squares().len(), empty_rows as usize);
+            lines::is_densely_blocked(forbidden.squares().len(), empty_rows as usize);
         let word_budget = match self {
             _ if empty_rows <= MAX_BACKTRACKING_FIRST => return Ok(None),
+            _ if round < problem.next_narrow_round.get() => return Ok(None),
             Self::BlockedLines if round == 0 && may_be_blocked => 0,
             Self::BlockedLines => return Ok(None),
             Self::AllLines => get_budget(round) / 8 + 16 * u64::from(given.n()),
@@ -43,15 +46,20 @@ impl Strategy for NarrowSearch {
         let mut search = CoverSearch::new(narrow_lines, seeds);
         match search.run(context, get_budget(round), seeds)? {
             SearchStatus::Unknown => Ok(None),
-            SearchStatus::Unsatisfiable => refute(Proof::NarrowLines { line_count }),
+            SearchStatus::Unsatisfiable => return_proof(Proof::NarrowLines { line_count }),
             SearchStatus::Satisfiable => {
                 let board = problem.extend_given(search.iter_queens())?;
+                problem.next_narrow_round.set(if search.is_forced() {
+                    u32::MAX
+                } else {
+                    round + 1
+                });
                 if !search.is_forced() {
                     return problem.try_extension(&board, round, seeds);
                 }
                 // The new puzzle is equivalent, but its proof may name lines that only it blocks.
                 match problem.solve_extension(&board, problem.last_round, seeds) {
-                    Err(Error::Impossible(_)) => refute(Proof::Exhausted),
+                    Err(Error::Impossible(_)) => return_proof(Proof::Exhausted),
                     decision => decision,
                 }
             }
