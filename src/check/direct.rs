@@ -1,6 +1,8 @@
 //! Finds the occupied lines in one pass for each kind. That is the fastest way if they fit the
 //! cache, or if the board consists of stair steps, whose lines are set a word at a time.
 
+use std::sync::LazyLock;
+
 use fearless_simd::dispatch;
 
 use crate::error::Result;
@@ -49,14 +51,13 @@ pub(super) fn find_lines(context: &Context, cols: &[u32]) -> Result<Option<[BitS
     ];
     let sets = context.try_parallel_map(tasks, |(kind, indices)| {
         let mut lines = create_line_set(kind, n)?;
-        let pattern = &build_stair_pattern(kind);
         for index in indices {
             let first_row = index * CHUNK_ROWS;
             let chunk = &cols[first_row..cols.len().min(first_row + CHUNK_ROWS)];
             let (first_line, words) =
                 (get_first_line(kind, n, first_row as u32), &mut *lines.words);
             dispatch!(context.simd, _simd => match stair_flags[index] {
-                true => set_pattern(pattern, first_line + u64::from(chunk[0]), words),
+                true => set_pattern(&STAIR_PATTERNS[kind as usize], first_line + u64::from(chunk[0]), words),
                 false => set_lines(kind, n, first_line, chunk, bytemuck::cast_slice_mut(words)),
             });
             if index % 4096 == 0 {
@@ -85,15 +86,17 @@ fn is_stair(cols: &[u32], n: u32) -> bool {
             == 0
 }
 
-/// The lines of a stair from its first, between two words of zeros.
-fn build_stair_pattern(kind: Line) -> Vec<u64> {
-    let spacing = (2 + get_first_line(kind, 2, 1) - get_first_line(kind, 2, 0)) as usize;
-    let mut words = vec![0; spacing * CHUNK_ROWS / 64 + 2];
-    for line in (0..CHUNK_ROWS).map(|row| 64 + row * spacing) {
-        words[line / 64] |= 1 << (line % 64);
-    }
-    words
-}
+/// For each kind of line, the lines of a stair from its first, between two words of zeros.
+static STAIR_PATTERNS: LazyLock<[Vec<u64>; 3]> = LazyLock::new(|| {
+    Line::ALL.map(|kind| {
+        let spacing = (2 + get_first_line(kind, 2, 1) - get_first_line(kind, 2, 0)) as usize;
+        let mut words = vec![0; spacing * CHUNK_ROWS / 64 + 2];
+        for line in (0..CHUNK_ROWS).map(|row| 64 + row * spacing) {
+            words[line / 64] |= 1 << (line % 64);
+        }
+        words
+    })
+});
 
 #[inline(always)]
 fn set_pattern(pattern: &[u64], first_line: u64, words: &mut [u64]) {
