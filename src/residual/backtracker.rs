@@ -4,7 +4,7 @@
 //! grid, and is undone at once if a row or column then has no square. A square that has been tried
 //! is removed from its grid, so the grids alone describe the rest of the search.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u64x8};
@@ -21,6 +21,12 @@ const WORDS_PER_CHECK: usize = 1 << 17;
 /// With more rows remaining than this, a lexicographic search also requires a matching. Taking the
 /// first columns first leads to dead ends without one, which have huge subtrees.
 const MATCHED_ABOVE: usize = 24;
+
+/// With this many rows remaining, a lexicographic search first asks one in the other order whether
+/// the subtree has a solution, for up to `PROBE_WORDS` grid words. That halves its time, unless it
+/// [stops early](Backtracker::stop_at) for a frontier.
+const PROBED_ROWS: RangeInclusive<usize> = 13..=64;
+const PROBE_WORDS: u64 = 1 << 26;
 
 /// Which square is tried next.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +56,9 @@ pub(crate) struct Backtracker {
     /// With nothing to place there is one solution, to be found once.
     is_fresh: bool,
     scratch: Vec<u64>,
+    /// Whether the current node is new and awaits the probe.
+    needs_probe: bool,
+    probe: Option<Box<Self>>,
     /// Placements tried so far.
     pub node_count: u64,
 }
@@ -68,6 +77,8 @@ impl Backtracker {
             root_depth: 0,
             is_fresh: true,
             scratch,
+            needs_probe: false,
+            probe: None,
             node_count: 0,
         })
     }
@@ -118,9 +129,25 @@ impl Backtracker {
             if step != SearchStatus::Unknown {
                 return Ok(step);
             }
+            if std::mem::take(&mut self.needs_probe) && self.is_dead_end(context, domains)? {
+                self.depth -= 1;
+            }
             context.check_interrupt()?;
         }
         Ok(SearchStatus::Unknown)
+    }
+
+    /// Whether the probe proves that the current node has no solution.
+    fn is_dead_end(&mut self, context: &Context, domains: &Domains) -> Result<bool> {
+        let probe = match &mut self.probe {
+            Some(probe) => probe,
+            none => none.insert(Self::new(domains, Order::MostConstrained)?.into()),
+        };
+        let grid = self.depth * domains.safe.len()..(self.depth + 1) * domains.safe.len();
+        probe.grids[grid.clone()].copy_from_slice(&self.grids[grid]);
+        (probe.depth, probe.root_depth) = (self.depth, self.depth);
+        let status = probe.resume(context, domains, PROBE_WORDS / domains.get_word_count())?;
+        Ok(status == SearchStatus::Unsatisfiable)
     }
 
     pub fn get_root_depth(&self) -> usize {
@@ -192,6 +219,11 @@ impl Backtracker {
                 return SearchStatus::Satisfiable;
             }
             self.depth += usize::from(is_viable);
+            let is_probed = self.order == Order::Lexicographic && self.path.len() == queen_count;
+            if is_probed && is_viable && PROBED_ROWS.contains(&(remaining_rows - 1)) {
+                self.needs_probe = true;
+                break;
+            }
         }
         SearchStatus::Unknown
     }
