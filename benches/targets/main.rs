@@ -5,6 +5,7 @@
 
 mod baselines;
 mod metropolis;
+mod puzzles;
 
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
@@ -37,6 +38,9 @@ const TARGETS: &[(&str, &str, f64)] = &[
     ("nqueens verify 30M.txt", "wc -w 30M.txt", 1.0),
     ("nqueens verify list-15.txt", "wc -w list-15.txt", 0.5),
     ("nqueens complete 100M.npy --json", "nqueens solve 100M --start random", 1.0),
+    ("nqueens complete narrow-1000.json", "nqueens complete open-1000.json", 0.5),
+    ("nqueens complete narrow-50000.json", "nqueens complete open-50000.json", 0.5),
+    ("nqueens complete stairs-20000.json", "limit 10", 1.0),
     ("nqueens list 15", "backtrack 15", 0.5),
     ("nqueens count 16 --threads 1", "backtrack 16", 13.3),
     ("nqueens count 17 --threads 1", "backtrack 17", 8.7),
@@ -49,17 +53,29 @@ const TARGETS: &[(&str, &str, f64)] = &[
 ];
 
 /// The input files, and the commands that write them.
-const INPUTS: [(&str, &str); 3] = [
+const INPUTS: [(&str, &str); 8] = [
     ("list-15.txt", "nqueens list 15 -o list-15.txt"),
     ("30M.txt", "nqueens solve 30M --start random -o 30M.txt"),
     ("100M.npy", "nqueens solve 100M --start random --keep 8M -o 100M.npy"),
+    ("narrow-1000.json", "narrow 1000"),
+    ("narrow-50000.json", "narrow 50000"),
+    ("open-1000.json", "open 1000"),
+    ("open-50000.json", "open 50000"),
+    ("stairs-20000.json", "stairs 20000"),
 ];
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     if let [name, n] = &args[..] {
         let n = n.parse().expect("a baseline takes a size");
+        let write_puzzle = |puzzle: serde_json::Value| {
+            std::fs::write(format!("{name}-{n}.json"), puzzle.to_string())
+                .expect("the file is writable");
+        };
         match name.as_str() {
+            "narrow" => write_puzzle(puzzles::build_narrow(n)),
+            "open" => write_puzzle(puzzles::build_open(n)),
+            "stairs" => write_puzzle(puzzles::build_stairs(n)),
             "fill" => println!("{}", baselines::fill(n)),
             "qs4" => println!("{}", baselines::qs4(n)[0]),
             "metropolis" => {
@@ -74,7 +90,9 @@ fn main() -> ExitCode {
     for &(command, baseline, target) in
         TARGETS.iter().filter(|target| args.iter().all(|word| target.0.contains(word)))
     {
-        for (_, write) in INPUTS.iter().filter(|(file, _)| command.contains(file)) {
+        for (_, write) in
+            INPUTS.iter().filter(|(file, _)| command.contains(file) || baseline.contains(file))
+        {
             time_command(write);
         }
         let [command_s, baseline_s] = measure_medians([command, baseline]);
