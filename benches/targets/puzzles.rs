@@ -8,7 +8,7 @@ const NARROW_ROWS: usize = 100;
 
 /// 100 rows have 1 to 10 free squares.
 pub fn build_narrow(n: usize) -> Value {
-    let (mut random, mut blocked) = (Random(1), Vec::new());
+    let (mut random, mut blocked) = (Random(2), Vec::new());
     for index in 0..NARROW_ROWS {
         let free: Vec<_> = (0..=index % 10).map(|_| random.below(n)).collect();
         let cols = (0..n).filter(|col| !free.contains(col));

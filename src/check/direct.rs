@@ -108,14 +108,18 @@ fn set_pattern(pattern: &[u64], first_line: u64, words: &mut [u64]) {
 }
 
 #[inline(always)]
-fn set_lines(kind: Line, n: u32, mut first_line: u64, cols: &[u32], words: &mut [u32]) {
-    let slope = get_first_line(kind, 2, 1).wrapping_sub(get_first_line(kind, 2, 0));
+fn set_lines(kind: Line, n: u32, first_line: u64, cols: &[u32], words: &mut [u32]) {
+    let slope = get_first_line(kind, 2, 1).wrapping_sub(get_first_line(kind, 2, 0)) as u32;
+    // The offset is relative to a word below the chunk's lines, so that it fits 32 bits.
+    let first_word = first_line.saturating_sub(CHUNK_ROWS as u64) / 32;
+    let (words, mut offset) =
+        (&mut words[first_word as usize..], (first_line - 32 * first_word) as u32);
     let mut set_line = |col: u32| {
         if col < n {
-            let line = first_line + u64::from(col);
-            words[(line / 32) as usize] |= 1 << (line % 32);
+            let line = col as usize + offset as usize;
+            words[line / 32] |= 1 << (line % 32);
         }
-        first_line = first_line.wrapping_add(slope);
+        offset = offset.wrapping_add(slope);
     };
     let (groups, remainder) = cols.as_chunks::<16>();
     for group in groups {
