@@ -147,7 +147,7 @@ fn trace_ends_with_no_unassigned_rows() {
     shell.run("solve 8 --trace t.png").assert_contains(2, ".csv or .svg");
 
     shell
-        .run_with_stdin("1 _ _ _", "complete - --trace t.svg")
+        .run_with_stdin("1 _ _ _", "complete - --base 0 --trace t.svg")
         .assert_contains(0, "no local search ran");
     assert!(shell.read_file("t.svg").contains("No local search ran"));
 }
