@@ -1,6 +1,6 @@
 //! Times whole `nqueens` processes beside the baselines, and compares each ratio with its target.
 //!
-//! `cargo bench` runs every comparison, in about eight minutes; `cargo bench -- WORD` runs those with
+//! `cargo bench` runs every comparison, in about 15 minutes; `cargo bench -- WORD` runs those with
 //! WORD in their command. The two commands alternate, and each time is a median.
 
 mod baselines;

@@ -2,6 +2,8 @@
 
 use crate::baselines::Random;
 
+/// This many chains give their variance to 10%.
+const CHAIN_COUNT: usize = 200;
 const CHAIN_SWEEPS: f64 = 40_000.0;
 
 struct Chain {
@@ -49,7 +51,7 @@ impl Chain {
 
 /// ln Q and its standard error, from independent chains.
 pub fn estimate_log_solutions(n: usize) -> (f64, f64) {
-    let (mut random, chain_count) = (Random(1), (25_000 / n).max(48));
+    let (mut random, chain_count) = (Random(1), CHAIN_COUNT);
     let values: Vec<_> = (0..chain_count).map(|_| run_chain(n, &mut random)).collect();
     let mean = values.iter().sum::<f64>() / chain_count as f64;
     let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
