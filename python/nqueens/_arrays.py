@@ -1,6 +1,5 @@
 """Converts arguments to the contiguous integer arrays that the native module takes."""
 
-import operator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,7 +16,7 @@ def convert_integers(name: str, value: ArrayLike, dimension_count: int) -> Integ
         raise ValueError(f"{name} has masked values; fill empty rows with -1")
     array = np.asarray(value)
     if array.dtype == np.object_:
-        array = np.asarray(np.where(np.frompyfunc(operator.is_, 2, 1)(array, None), -1, array).tolist())
+        array = np.asarray([-1 if col is None else col for col in array.flat]).reshape(array.shape)
     if array.ndim != dimension_count:
         raise ValueError(f"{name} must be {dimension_count}-dimensional, but has shape {array.shape}")
     if array.dtype.kind not in "iu":

@@ -250,10 +250,18 @@ impl Solver {
         Ok(serde_json::to_string(&estimate).map_err(std::io::Error::from)?)
     }
 
-    fn count_completions(&self, board: &Any, blocked: Blocked, unique: bool, limit: &Any) -> PyResult<u128> {
+    fn count_completions(
+        &self,
+        board: &Any,
+        blocked: Blocked,
+        unique: bool,
+        limit: &Any,
+    ) -> PyResult<u128> {
         let (given, forbidden) = (convert_board(board)?, convert_blocked(blocked));
         let Some(limit) = extract_optional("limit", limit)? else {
-            return Ok(self.run(board.py(), |solver| solver.count_avoiding(&given, &forbidden, unique))?.solutions);
+            return Ok(self
+                .run(board.py(), |solver| solver.count_avoiding(&given, &forbidden, unique))?
+                .solutions);
         };
         self.run(board.py(), |solver| {
             let solutions = solver.list_avoiding(&given, &forbidden)?;
@@ -275,7 +283,14 @@ impl Solver {
         let solutions =
             job.run(board.py(), None, || solver.list_avoiding(&given, &forbidden))?.or_raise()?;
         let solutions = Mutex::new(if unique { solutions.unique() } else { solutions });
-        Ok(Solutions { job, solutions, remaining_count, batch: VecDeque::new(), batch_len: 1, has_failed: false })
+        Ok(Solutions {
+            job,
+            solutions,
+            remaining_count,
+            batch: VecDeque::new(),
+            batch_len: 1,
+            has_failed: false,
+        })
     }
 }
 
