@@ -29,12 +29,15 @@ impl Strategy for FirstFit {
             if let Some(solution) = problem.try_extension(&attempt, round, seeds)? {
                 return Ok(Some(solution));
             }
-            if let Some(solution) = problem.finish_attempt(attempt, round, seeds)? {
+            if let Some(solution) = problem.finish_attempt(attempt.clone(), round, seeds)? {
                 return Ok(Some(solution));
             }
-            attempt = problem.extend_given([])?;
         }
-        for variant in 0..if period == 1 { 16 } else { 0 } {
+        // A fixed order continues only a single stair.
+        if period > 1 {
+            return Ok(None);
+        }
+        for variant in 0..16 {
             let order = FitOrder {
                 is_bottom_up: variant & 1 != 0,
                 is_right_to_left: variant & 2 != 0,

@@ -25,7 +25,7 @@ const MIN_STAGE_SWEEPS: u32 = 8;
 const END_CORRECTIONS: [f64; 3] = [26.0 / 24.0, 21.0 / 24.0, 25.0 / 24.0];
 
 /// With r the fourth root of the weight, stages are equally spaced in 1 / (r + this). That follows
-/// the square root of variance over cost, since a cold sweep is three times as noisy and half as slow.
+/// the square root of variance over cost, since a cold sweep has three times the variance and half the cost.
 const ROOT_OFFSET: f64 = 1.0;
 
 /// The unmeasured sweeps at the final weight, in which the energy loses its lag.

@@ -49,14 +49,11 @@ impl Strategy for NarrowSearch {
             SearchStatus::Unsatisfiable => return_proof(Proof::NarrowLines { line_count }),
             SearchStatus::Satisfiable => {
                 let board = problem.extend_given(search.iter_queens())?;
-                problem.next_narrow_round.set(if search.is_forced() {
-                    u32::MAX
-                } else {
-                    round + 1
-                });
                 if !search.is_forced() {
+                    problem.next_narrow_round.set(round + 1);
                     return problem.try_extension(&board, round, seeds);
                 }
+                problem.next_narrow_round.set(u32::MAX);
                 // The new puzzle is equivalent, but its proof may name lines that only it blocks.
                 match problem.solve_extension(&board, problem.last_round, seeds) {
                     Err(Error::Impossible(_)) => return_proof(Proof::Exhausted),
