@@ -7,9 +7,10 @@ use wgpu::Buffer;
 
 use crate::check::PendingSolution;
 use crate::error::{Result, check_invariant};
-use crate::gpu::{Device, Dispatch, Downloader, SegmentedBuffer, Stream, Uploader};
-use crate::runtime::{Context, Phase};
+use crate::gpu::{Device, Dispatch, Downloader, SegmentedBuffer, Stream, Uploader, shader_struct};
+use crate::runtime::Phase;
 use crate::util::bitset::BitSet;
+use crate::util::chunk_ranges;
 
 pub(crate) const ROWS_PER_INVOCATION: u32 = 8;
 
@@ -31,26 +32,31 @@ pub(crate) struct DeviceBoard {
     batch_rows: u32,
 }
 
+shader_struct! {
+    pub(crate) struct BatchParams { n: u32, segment_first_row: u32, first_row: u32, row_count: u32 }
+}
+
 /// Consecutive rows of one segment.
+#[derive(Clone, Copy)]
 pub(crate) struct RowBatch<'a> {
-    pub rows: Range<u32>,
-    pub segment_first_row: u32,
+    pub params: BatchParams,
     pub board: &'a Buffer,
     pub row_flags: &'a Buffer,
 }
 
 impl RowBatch<'_> {
+    pub fn get_rows(&self) -> Range<u32> {
+        self.params.first_row..self.params.first_row + self.params.row_count
+    }
+
     /// A dispatch of a kernel that makes about one scattered access for each row.
     pub fn get_dispatch(&self, kernel: &'static str) -> Dispatch {
-        Dispatch::for_invocations(
-            kernel,
-            (self.rows.len() as u32).div_ceil(ROWS_PER_INVOCATION),
-            ROWS_PER_INVOCATION,
-        )
+        let invocation_count = self.params.row_count.div_ceil(ROWS_PER_INVOCATION);
+        Dispatch::for_invocations(kernel, invocation_count, ROWS_PER_INVOCATION)
     }
 
     fn get_offset(&self) -> u32 {
-        self.rows.start - self.segment_first_row
+        self.params.first_row - self.params.segment_first_row
     }
 }
 
@@ -59,19 +65,19 @@ impl DeviceBoard {
         u64::from(n) * 33 / 8
     }
 
-    pub fn get_segment_rows(device: &Device) -> u32 {
-        (device.max_segment_bytes / 4) as u32 / ROW_ALIGNMENT * ROW_ALIGNMENT
+    /// Creates an array with an item for each row, and with the segments of a board.
+    pub fn create_array(device: &Device, label: &str, n: u32, item_bits: u32) -> SegmentedBuffer {
+        let segment_rows = (device.max_segment_bytes / 4) as u32 / ROW_ALIGNMENT * ROW_ALIGNMENT;
+        SegmentedBuffer::new(device, label, n, segment_rows, item_bits)
     }
 
     pub fn new(device: &Device, n: u32) -> Self {
-        let segment_rows = Self::get_segment_rows(device);
+        let batch_rows = (n / TARGET_BATCH_COUNT).next_power_of_two();
         Self {
-            cols: SegmentedBuffer::new(device, "board", n, segment_rows, 32),
-            row_flags: SegmentedBuffer::new(device, "row flags", n, segment_rows, 1),
+            cols: Self::create_array(device, "board", n, 32),
+            row_flags: Self::create_array(device, "row flags", n, 1),
             n,
-            batch_rows: (n / TARGET_BATCH_COUNT)
-                .next_power_of_two()
-                .clamp(MIN_BATCH_ROWS, device.get_batch_len()),
+            batch_rows: batch_rows.clamp(MIN_BATCH_ROWS, device.get_batch_len()),
         }
     }
 
@@ -81,11 +87,13 @@ impl DeviceBoard {
     }
 
     pub fn iter_batches_of(&self, max_rows: u32) -> impl Iterator<Item = RowBatch<'_>> {
-        self.cols.iter_batches(max_rows).map(|(segment, rows)| RowBatch {
-            rows,
-            segment_first_row: self.cols.segments[segment].items.start,
-            board: &self.cols.segments[segment].buffer,
-            row_flags: &self.row_flags.segments[segment].buffer,
+        self.cols.segments.iter().zip(&self.row_flags.segments).flat_map(move |(cols, flags)| {
+            let (n, segment_first_row) = (self.n, cols.items.start);
+            chunk_ranges(cols.items.len() as u32, max_rows).map(move |rows| {
+                let (first_row, row_count) = (segment_first_row + rows.start, rows.len() as u32);
+                let params = BatchParams { n, segment_first_row, first_row, row_count };
+                RowBatch { params, board: &cols.buffer, row_flags: &flags.buffer }
+            })
         })
     }
 
@@ -101,49 +109,36 @@ impl DeviceBoard {
 
     /// Overwrites `solution` with this board. The host checks each batch while the device copies
     /// the next ones.
-    pub fn download(
-        &self,
-        context: &Context,
-        stream: &mut Stream,
-        solution: &mut PendingSolution,
-    ) -> Result<()> {
+    pub fn download(&self, stream: &mut Stream, solution: &mut PendingSolution) -> Result<()> {
+        let (context, mut downloader) = (stream.context, Downloader::new(self.get_batch_bytes()));
         context.enter_phase(Phase::Transfer);
-        let mut downloader = Downloader::new(self.get_batch_bytes());
         let mut unrequested = self.iter_batches();
-        for batch in self.iter_batches() {
+        for rows in self.iter_batches().map(|batch| batch.get_rows()) {
             while !downloader.is_full()
                 && let Some(next) = unrequested.next()
             {
                 downloader.request(
                     stream,
-                    next.board,
-                    next.get_offset(),
-                    next.rows.len() as u32,
+                    (next.board, next.get_offset()),
+                    next.params.row_count,
                 )?;
             }
-            solution.overwrite_next_rows(context, batch.rows.len(), |cols| {
-                downloader.receive(stream, cols)
-            })?;
-            context.report_progress(batch.rows.end.into(), self.n.into())?;
+            solution
+                .overwrite_next_rows(context, rows.len(), |it| downloader.receive(stream, it))?;
+            context.report_progress(rows.end.into(), self.n.into())?;
         }
         Ok(())
     }
 
-    pub(crate) fn download_flags(&self, context: &Context, stream: &mut Stream) -> Result<BitSet> {
-        context.enter_phase(Phase::Transfer);
+    pub fn download_flags(&self, stream: &mut Stream) -> Result<BitSet> {
+        stream.context.enter_phase(Phase::Transfer);
         let mut flags = BitSet::new(self.n.into())?;
         let words: &mut [u32] = bytemuck::cast_slice_mut(&mut flags.words);
         let mut downloader = Downloader::new(self.get_batch_bytes());
         for batch in self.iter_batches_of(self.batch_rows.saturating_mul(8)) {
-            let words =
-                &mut words[batch.rows.start as usize / 32..batch.rows.end.div_ceil(32) as usize];
-            downloader.request(
-                stream,
-                batch.row_flags,
-                batch.get_offset() / 32,
-                words.len() as u32,
-            )?;
-            downloader.receive(stream, words)?;
+            let (first, len) = (batch.params.first_row / 32, batch.params.row_count.div_ceil(32));
+            downloader.request(stream, (batch.row_flags, batch.get_offset() / 32), len)?;
+            downloader.receive(stream, &mut words[first as usize..][..len as usize])?;
         }
         Ok(flags)
     }
@@ -160,34 +155,24 @@ impl BoardUploader {
         Self { uploader: Uploader::new(board.get_batch_bytes()), checksum: 0 }
     }
 
-    /// Uploads `cols[batch.rows]`.
-    pub fn upload(
-        &mut self,
-        context: &Context,
-        stream: &mut Stream,
-        batch: &RowBatch,
-        cols: &[u32],
-    ) -> Result<()> {
-        let cols = &cols[batch.rows.start as usize..batch.rows.end as usize];
-        let checksums = context.with_phase(Phase::Transfer, || {
-            self.uploader.upload_and_map(stream, cols, batch.board, batch.get_offset(), |offset, cols| {
-                dispatch!(context.simd, _simd => compute_checksum(batch.rows.start + offset as u32, cols))
-            })
-        })?;
+    /// Uploads the rows of `batch` in `cols`.
+    pub fn upload(&mut self, stream: &mut Stream, batch: &RowBatch, cols: &[u32]) -> Result<()> {
+        let (context, Range { start, end }) = (stream.context, batch.get_rows());
+        let (cols, target) =
+            (&cols[start as usize..end as usize], (batch.board, batch.get_offset()));
+        let sum_part = |offset, cols: &_| dispatch!(context.simd, _simd => compute_checksum(start + offset as u32, cols));
+        let upload = || self.uploader.upload_and_map(stream, cols, target, sum_part);
+        let checksums = context.with_phase(Phase::Transfer, upload)?;
         self.checksum = checksums.into_iter().fold(self.checksum, u32::wrapping_add);
         context.check_interrupt()
     }
 
-    pub fn checksum(&self) -> u32 {
-        self.checksum
-    }
-
-    pub fn check_checksum(expected: u32, accumulators: &[u64]) -> Result<()> {
-        check_invariant(
-            "checksum of the uploaded board",
-            expected,
-            accumulators[CHECKSUM as usize] as u32,
-        )
+    /// As [`Stream::read_accumulators`], and checks the device's checksum.
+    pub fn finish(self, stream: &mut Stream) -> Result<[u64; 4]> {
+        let accumulators = stream.read_accumulators()?;
+        let found = accumulators[CHECKSUM as usize] as u32;
+        check_invariant("checksum of the uploaded board", self.checksum, found)
+            .map(|()| accumulators)
     }
 }
 

@@ -9,43 +9,6 @@
 // The work of draining the pipeline and of the dot product, which are outside the rounds.
 const TABLE_WORK = 64u;
 
-struct Params {
-    n: u32,
-    // The bits of an index below those of its subtable.
-    index_bits: u32,
-    item_count: u32,
-    // The first items are suspended, and each belongs to the workgroup with its index.
-    suspended_count: u32,
-    work_budget: u32,
-    max_workgroup_work: u32,
-    even_cols: u32,
-}
-
-struct TableRows {
-    outer: u32,
-    inner: u32,
-    side: u32,
-    center: u32,
-}
-
-// A task's chain for the column sets of one search.
-struct WorkItem {
-    first_table: u32,
-    table_count: u32,
-    first_col_set: u32,
-    col_set_count: u32,
-    doubled_count: u32,
-    first_key: u32,
-    tables_done: u32,
-    // The `control` of a suspended search, and otherwise zero.
-    state: u32,
-    workspace: u32,
-    // The leaves found less the sum of all entries. If an entry overflows, this stays above zero.
-    missing_leaves: u32,
-    low_sum: u32,
-    high_sum: u32,
-}
-
 struct Counters {
     next_item: atomic<u32>,
     work: atomic<u32>,
@@ -53,7 +16,6 @@ struct Counters {
     workspaces: array<u32>,
 }
 
-var<immediate> params: Params;
 @group(0) @binding(1) var<storage, read_write> counters: Counters;
 @group(0) @binding(2) var<storage, read_write> items: array<WorkItem>;
 @group(0) @binding(3) var<storage, read_write> chains: array<TableRows>;
@@ -65,9 +27,6 @@ var<immediate> params: Params;
 @group(0) @binding(6) var<storage, read_write> nodes: array<vec4u>;
 // For each workspace, the table that is being filled and then the last one of the other side.
 @group(0) @binding(7) var<storage, read_write> tables: array<atomic<u32>>;
-
-const LEAVES = 0u;
-const WORK = 1u;
 
 var<workgroup> local_table: array<atomic<u32>, LOCAL_WORDS>;
 var<workgroup> current_item: WorkItem;

@@ -9,8 +9,6 @@
 // | y, z | `antis`, `diags` | |
 // | w | Its depth | `first_index` |
 
-const STACK_CAPACITY = 2048u;
-const ROOT_CAPACITY = 1024u;
 // With less free capacity than this, a round takes one node, and so adds at most one for each depth.
 const STACK_RESERVE = 32u;
 

@@ -1,12 +1,5 @@
 // Scattered atomic updates, which `src/gpu/probe.rs` times.
 
-struct Params {
-    first_workgroup: u32,
-    seed: u32,
-    index_mask: u32,
-}
-
-var<immediate> params: Params;
 @group(0) @binding(1) var<storage, read_write> table: array<atomic<u32>>;
 
 @compute @workgroup_size(WORKGROUP_SIZE)

@@ -19,34 +19,6 @@ const MAX_INDEX = 0xffffffu;
 const ROW_BLOCKED = 1u;
 const COL_BLOCKED = 2u;
 
-// Chains with the same index divided by this sample their swaps from the same range of rows.
-const CHAIN_GROUP_SIZE = 256u;
-
-// Accumulators.
-const EVALUATED_CHAINS = 1u;
-const FINISHED_CHAINS = 2u;
-
-struct Params {
-    first_workgroup: u32,
-    n: u32,
-    segment_first_row: u32,
-    segment_row_count: u32,
-    residue_bits: u32,
-    segment_residues: u32,
-    first_residue: u32,
-    // `lists` starts with the rows that chains may swap with. Zero means all rows.
-    swap_row_count: u32,
-    // The offsets of the chains' rows and columns in `lists`.
-    rows_offset: u32,
-    cols_offset: u32,
-    chain_count: u32,
-    step: u32,
-    seed: u32,
-    column_rotation: u32,
-    sample_count: u32,
-    slot_bits: u32,
-}
-
 struct Candidate {
     ejected_col: u32,
     blocked: u32,
@@ -68,7 +40,6 @@ struct ChainState {
     chain: Square,
 }
 
-var<immediate> params: Params;
 @group(0) @binding(1) var<storage, read_write> board: array<u32>;
 @group(0) @binding(2) var<storage, read_write> diags: array<atomic<u32>>;
 @group(0) @binding(3) var<storage, read_write> antis: array<atomic<u32>>;
@@ -145,7 +116,7 @@ fn abs_diff(a: u32, b: u32) -> u32 {
 }
 
 fn prefers_row() -> bool {
-    return params.step % 2u == 0u;
+    return params.step_index % 2u == 0u;
 }
 
 fn rank_candidate(chain: Square, ejected: Square, sample_index: u32, blocked: u32) -> u32 {
@@ -232,7 +203,7 @@ fn get_slots(chain_index: u32) -> array<u32, 5> {
 
 // A later step has a higher priority, so the table is cleared only once per round.
 fn get_reservation(chain_index: u32) -> u32 {
-    return ((params.step + 1u) << 24u) | (MAX_INDEX - chain_index);
+    return ((params.step_index + 1u) << 24u) | (MAX_INDEX - chain_index);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)

@@ -3,19 +3,6 @@
 // Greedy assignment leaves about one column in a hundred free. So each invocation reads one word of
 // the occupied columns, coalesced with its neighbors, and scatters only the bits that are clear.
 
-struct Params {
-    first_workgroup: u32,
-    n: u32,
-    residue_bits: u32,
-    // The residues that `occupied_cols` covers.
-    first_residue: u32,
-    segment_residues: u32,
-    // The columns that `free_cols` covers.
-    first_col: u32,
-    col_count: u32,
-}
-
-var<immediate> params: Params;
 @group(0) @binding(1) var<storage, read_write> occupied_cols: array<u32>;
 @group(0) @binding(2) var<storage, read_write> free_cols: array<atomic<u32>>;
 

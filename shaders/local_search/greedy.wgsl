@@ -4,11 +4,7 @@
 // one invocation, and copies the lines back. Its tiles' rows share a 32-byte sector of the board.
 
 const GREEDY_WORKGROUP_SIZE = 64u;
-const TILES_PER_WORKGROUP = 8u;
 const INVOCATIONS_PER_TILE = GREEDY_WORKGROUP_SIZE / TILES_PER_WORKGROUP;
-
-// The most rows of a tile in one dispatch. At 74 iterations each, they stay within Mesa's limit.
-const MAX_BATCH_ROWS = 512u;
 
 const WINDOW_BITS = 256u;
 
@@ -20,29 +16,6 @@ const FREE_COUNT_OFFSET = 326u;
 const ROW_MASK_OFFSET = 334u;
 const TILE_WORDS = 351u;
 
-const ASSIGNED_ROWS = 0u;
-
-struct Params {
-    first_workgroup: u32,
-    n: u32,
-    segment_first_row: u32,
-    first_row: u32,
-    row_count: u32,
-    residue_bits: u32,
-    segment_residues: u32,
-    // The first residue of the bound segment of each set. Tiles with lines elsewhere are skipped.
-    first_diag_residue: u32,
-    first_anti_residue: u32,
-    first_col_residue: u32,
-    // The row residues of this dispatch.
-    first_tile: u32,
-    tile_count: u32,
-    slope: u32,
-    shift: u32,
-    seed: u32,
-}
-
-var<immediate> params: Params;
 @group(0) @binding(1) var<storage, read_write> board: array<u32>;
 @group(0) @binding(2) var<storage, read_write> diags: array<u32>;
 @group(0) @binding(3) var<storage, read_write> antis: array<u32>;
@@ -73,7 +46,7 @@ fn describe_tile(tile_index: u32) -> Tile {
     let square = Square(params.first_row + first_batch_index, col_residue);
     let diag = split_line_index(DIAG, params.n, square, params.residue_bits);
     let anti = split_line_index(ANTI, params.n, square, params.residue_bits);
-    let first_residues = vec3u(params.first_diag_residue, params.first_anti_residue, params.first_col_residue);
+    let first_residues = vec3u(params.first_residue, params.first_anti_residue, params.first_col_residue);
     let residue_indices = vec3u(diag.x, anti.x, col_residue) - first_residues;
     return Tile(
         tile_index < params.tile_count && first_batch_index < params.row_count

@@ -4,27 +4,6 @@
 // A `mark_` kernel writes a bitset. `count_blocks` and `scan_blocks` rank its blocks, which are
 // taken in a permuted order. `select_indices` and `select_values` then find members by rank.
 
-const BLOCK_WORDS = 128u;
-
-const MEMBER_COUNT = 0u;
-
-struct Params {
-    first_workgroup: u32,
-    // The indices that `bits` covers.
-    first_index: u32,
-    index_count: u32,
-    // The block at position p is `(p * block_multiplier + block_offset) & position_mask`.
-    block_multiplier: u32,
-    block_offset: u32,
-    position_mask: u32,
-    // The selected ranks, and the offsets of their values and of the output in `values`.
-    first_rank: u32,
-    rank_count: u32,
-    source_offset: u32,
-    target_offset: u32,
-}
-
-var<immediate> params: Params;
 // A segment of the board, or the lists of the chains.
 @group(0) @binding(1) var<storage, read_write> values: array<u32>;
 @group(0) @binding(2) var<storage, read_write> bits: array<u32>;
@@ -69,7 +48,7 @@ fn mark_active_chains(@builtin(global_invocation_id) id: vec3u) {
 
 // The words of `bits` in the block at `position`. The range is empty in another segment.
 fn get_block_words(position: u32) -> vec2u {
-    let block = (position * params.block_multiplier + params.block_offset) & params.position_mask;
+    let block = (position * params.multiplier + params.offset) & params.position_mask;
     let first_word = block * BLOCK_WORDS - params.first_index / 32u;
     return select(vec2u(), vec2u(first_word, min(first_word + BLOCK_WORDS, get_word_count())), first_word < get_word_count());
 }
@@ -87,6 +66,22 @@ fn count_blocks(@builtin(global_invocation_id) id: vec3u) {
         ranks[position] = count;
     }
     report_completion(id.x % WORKGROUP_SIZE);
+}
+
+var<workgroup> prefix_sums: array<u32, WORKGROUP_SIZE>;
+
+// The sum of `value` over the invocations up to `local_index` (Hillis and Steele, 1986).
+fn scan_inclusive(value: u32, local_index: u32) -> u32 {
+    var sum = value;
+    for (var distance = 1u; distance < WORKGROUP_SIZE; distance *= 2u) {
+        workgroupBarrier();
+        prefix_sums[local_index] = sum;
+        workgroupBarrier();
+        if local_index >= distance {
+            sum += prefix_sums[local_index - distance];
+        }
+    }
+    return sum;
 }
 
 // One workgroup replaces the counts with their exclusive prefix sums.

@@ -1,6 +1,6 @@
 // The layout of the sets of occupied lines, which `src/local_search/tiling.rs` explains. Each
 // residue of the line index has consecutive words, and a segment has consecutive residues. The
-// including shader's `Params` have `n`, `residue_bits` and `segment_residues`.
+// including shader's `params` have `n` and the `SetParams`.
 
 // A line's bit in a segment of its set. `mask` is zero if the line is in another segment.
 struct LineBit {

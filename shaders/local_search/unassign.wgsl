@@ -9,27 +9,9 @@
 // A load precedes each atomic update of a line or slot. Updates of one address are serialized, and
 // all queens of an identity or one-column board share a line.
 
-// Accumulators.
-const UNASSIGNED_ROWS = 0u;
-const SHARED_LINES = 1u;
-
 // Far above the longest run in a half-empty table.
 const MAX_PROBES = 1024u;
 
-struct Params {
-    first_workgroup: u32,
-    n: u32,
-    segment_first_row: u32,
-    first_row: u32,
-    row_count: u32,
-    residue_bits: u32,
-    segment_residues: u32,
-    first_residue: u32,
-    kind: u32,
-    slot_mask: u32,
-}
-
-var<immediate> params: Params;
 @group(0) @binding(3) var<storage, read_write> lines: array<atomic<u32>>;
 // An entry is `row_count - batch_index`. A larger entry displaces a smaller one, so a search from
 // a line's first slot meets that line's first queen before its others.

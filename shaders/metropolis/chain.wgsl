@@ -6,21 +6,6 @@
 // A chain's arrays are its columns, and then one byte for each line. If IS_LOCAL is 1, they are in
 // the LOCAL_WORDS of workgroup memory during a dispatch. HAS_VACANCY is 1 for `Moves::Vacancy`.
 
-struct Params {
-    first_workgroup: u32,
-    n: u32,
-    window_len: u32,
-    windows_per_sweep: u32,
-    weight: u32,
-    first_sweep: u32,
-    first_window: u32,
-    window_count: u32,
-    stage: u32,
-    stage_count: u32,
-}
-
-var<immediate> params: Params;
-
 @group(0) @binding(1) var<storage, read_write> chains: array<atomic<u32>>;
 // For each chain and stage, the low and high words of the energy's sum and of the solution count.
 @group(0) @binding(2) var<storage, read_write> sums: array<vec4u>;

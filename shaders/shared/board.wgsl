@@ -1,10 +1,5 @@
 // Passes over a batch of rows in one segment of the board. `src/device_board.rs` is the
-// host's side. The including shader's `Params` have `segment_first_row`, `first_row` and
-// `row_count`.
-
-const ROWS_PER_INVOCATION = 8u;
-
-const CHECKSUM = 3u;
+// host's side. The including shader's `params` have its `BatchParams`.
 
 @group(0) @binding(1) var<storage, read_write> board: array<u32>;
 // One bit for each row of the segment.

@@ -1,8 +1,7 @@
 // The completion counter and accumulators of every kernel. `src/gpu/stream.rs` checks them after
 // each submission. Workgroup memory starts with arbitrary contents in every shader.
-
-const WORKGROUP_SIZE = 256u;
-const ACCUMULATOR_COUNT = 4u;
+//
+// The host's file that runs a shader declares its `params`, and the constants and structs they share.
 
 struct DispatchStatus {
     completed_workgroups: atomic<u32>,
@@ -22,6 +21,11 @@ var<private> has_incomplete_loop: bool;
 const INCOMPLETE_FLAG = 2u * ACCUMULATOR_COUNT;
 const PARTIAL_WORDS = 12u;
 var<workgroup> partial_sums: array<atomic<u32>, PARTIAL_WORDS>;
+
+// The index of an invocation in the whole dispatch, which the host may have split into parts.
+fn get_invocation(id: vec3u) -> u32 {
+    return params.first_workgroup * WORKGROUP_SIZE + id.x;
+}
 
 // `amount` is a low and a high word.
 fn accumulate_wide(accumulator: u32, amount: vec2u) {

@@ -2,24 +2,6 @@
 // `src/verify/gpu.rs` runs these kernels for one range of lines at a time. `src/verify/cpu.rs`
 // computes the same counts with bitsets.
 
-// Accumulators.
-const ATTACKING_PAIRS = 0u;
-const COUNTED_QUEENS = 1u;
-
-struct Params {
-    first_workgroup: u32,
-    n: u32,
-    segment_first_row: u32,
-    first_row: u32,
-    row_count: u32,
-    // `counters` has the lines of this kind whose index, shifted right by `counter_bits`, is
-    // `line_range`.
-    kind: u32,
-    counter_bits: u32,
-    line_range: u32,
-}
-
-var<immediate> params: Params;
 @group(0) @binding(3) var<storage, read_write> counters: array<atomic<u32>>;
 
 // Returns EMPTY if the row has no queen on a line of this range.

@@ -23,10 +23,10 @@ shader_struct! {
     pub(super) struct TableRows {
         outer: u32,
         inner: u32,
-        // Side 0 takes a task's even columns, and side 1 the others.
+        /// Side 0 takes a task's even columns, and side 1 the others.
         side: u32,
-        // Four times the mean row, made odd so that no two rows are equally far from it. The nearest
-        // rows have the fewest safe squares, so a search fills them first.
+        /// Four times the mean row, made odd so that no two rows are equally far from it. The nearest
+        /// rows have the fewest safe squares, so a search fills them first.
         center: u32,
     }
 }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use wgpu::BufferUsages;
+use wgpu::{Buffer, BufferDescriptor, BufferUsages};
 
 use super::{Adapter, AdapterKind, Program, Shader, memory_budget};
 use crate::error::{Error, GpuError, Result};
@@ -55,13 +55,11 @@ impl Device {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) =
-            catch_panic(|| pollster::block_on(handle.request_device(&descriptor)))?.map_err(
-                |error| GpuError::OpenFailed {
-                    adapter: adapter.to_string(),
-                    message: error.to_string(),
-                },
-            )?;
+        let result = catch_panic(|| pollster::block_on(handle.request_device(&descriptor)))?;
+        let (device, queue) = result.map_err(|error| GpuError::OpenFailed {
+            adapter: adapter.to_string(),
+            message: error.to_string(),
+        })?;
 
         let failure = Arc::new(OnceLock::new());
         let (error_slot, loss_slot) = (failure.clone(), failure.clone());
@@ -77,16 +75,14 @@ impl Device {
         });
         let max_buffer_bytes =
             adapter.max_buffer_bytes.min(2 << 30).saturating_sub(BUFFER_MARGIN_BYTES);
+        let max_bytes = max_buffer_bytes.min(adapter.max_binding_bytes);
         log::debug!("opened {adapter}, {}, {}", adapter.api, adapter.driver);
         Ok(Self {
             adapter: adapter.clone(),
             handle: handle.clone(),
             device,
             queue,
-            max_segment_bytes: max_segment_bytes
-                .unwrap_or(u64::MAX)
-                .min(adapter.max_binding_bytes)
-                .min(max_buffer_bytes),
+            max_segment_bytes: max_segment_bytes.unwrap_or(u64::MAX).min(max_bytes),
             access_rate: OnceLock::new(),
             failure,
             programs: Mutex::default(),
@@ -140,47 +136,45 @@ impl Device {
         self.allocate_in_any_heap(needed_bytes, create)
     }
 
+    /// Allocates a zeroed storage buffer for each label and number of 32-bit words.
+    pub fn allocate_buffers<const N: usize>(&self, sizes: [(&str, u32); N]) -> Result<[Buffer; N]> {
+        let bytes = sizes.iter().map(|&(_, word_count)| 4 * u64::from(word_count)).sum();
+        self.allocate(bytes, || {
+            sizes.map(|(label, count)| self.create_storage_buffer(label, count))
+        })
+    }
+
     /// As [`allocate`](Self::allocate), for buffers that may be in host memory.
     pub(super) fn allocate_in_any_heap<T>(
         &self,
-        needed_bytes: u64,
+        bytes: u64,
         create: impl FnOnce() -> T,
     ) -> Result<T> {
         // A software adapter may grant memory that the host lacks, and crash on first use.
         if self.adapter.kind != AdapterKind::Discrete {
-            memory::check_available_memory(needed_bytes + DRIVER_OVERHEAD_BYTES)?;
+            memory::check_available_memory(bytes + DRIVER_OVERHEAD_BYTES)?;
         }
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let buffers = create();
         if let Some(error) = pollster::block_on(scope.pop()) {
-            log::warn!("cannot allocate {needed_bytes} bytes: {error}");
-            return Err(Error::OutOfGpuMemory { needed_bytes });
+            log::warn!("cannot allocate {bytes} bytes: {error}");
+            return Err(Error::OutOfGpuMemory { needed_bytes: bytes });
         }
         self.check_failure()?;
         Ok(buffers)
     }
 
     /// Creates a zeroed storage buffer of at least `word_count` 32-bit words.
-    pub fn create_storage_buffer(&self, label: &str, word_count: u32) -> wgpu::Buffer {
+    pub fn create_storage_buffer(&self, label: &str, word_count: u32) -> Buffer {
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         // At least one element of any array type must fit.
         self.create_buffer(label, 4 * u64::from(word_count.max(1)).next_multiple_of(64), usage)
     }
 
     /// A buffer with `MAP_WRITE` is created mapped.
-    pub(super) fn create_buffer(
-        &self,
-        label: &str,
-        size: u64,
-        usage: BufferUsages,
-    ) -> wgpu::Buffer {
-        let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some(label),
-            size,
-            usage,
-            mapped_at_creation,
-        })
+    pub(super) fn create_buffer(&self, label: &str, size: u64, usage: BufferUsages) -> Buffer {
+        let (label, mapped_at_creation) = (Some(label), usage.contains(BufferUsages::MAP_WRITE));
+        self.device.create_buffer(&BufferDescriptor { label, size, usage, mapped_at_creation })
     }
 
     pub(super) fn is_compiled(&self, shader: &Shader) -> bool {
@@ -193,7 +187,7 @@ impl Device {
             return Ok(program.clone());
         }
         let program = Arc::new(self.guard(|| Program::compile(&self.device, shader))?);
-        log::debug!("compiled {}", shader.name);
+        log::debug!("compiled {:?}", shader.list_kernels());
         Ok(lock(&self.programs).entry(shader.clone()).or_insert(program).clone())
     }
 }

@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use super::adapter::select_adapters;
-use super::stream::get_heartbeat_shader;
+use super::stream::{get_heartbeat_shader, to_driver_error};
 use super::{Adapter, AdapterKind, Device, Shader, find_adapter, probe};
-use crate::error::{AdapterError, Error, GpuError, Result};
+use crate::error::{AdapterError, Error, Result};
 use crate::runtime::{Context, Phase, lock};
 
 const POLL_INTERVAL: Duration = Duration::from_micros(200);
@@ -26,6 +27,9 @@ const MAX_COMPILER_THREADS: usize = 8;
 pub(crate) trait ShaderList: Fn(&Device) -> Vec<Shader> + Send + 'static {}
 
 impl<F: Fn(&Device) -> Vec<Shader> + Send + 'static> ShaderList for F {}
+
+/// Receives the [access rate](probe::measure_access_rate) of a device that is ready.
+type OnProbed = Box<dyn FnOnce(f64) + Send>;
 
 /// Keeps a solver's device open between jobs.
 #[derive(Default)]
@@ -45,16 +49,10 @@ pub(crate) struct Gpu(Arc<Loading>);
 
 #[derive(Default)]
 struct Loading {
-    result: OnceLock<Result<Arc<Device>, LoadError>>,
+    result: OnceLock<Result<Arc<Device>>>,
     is_abandoned: AtomicBool,
     /// Where the cache keeps the device.
     slot: Arc<Mutex<Option<Arc<Device>>>>,
-}
-
-#[derive(Clone)]
-enum LoadError {
-    Adapter(AdapterError),
-    Device(GpuError),
 }
 
 impl DeviceCache {
@@ -85,21 +83,6 @@ impl DeviceCache {
         self.device.try_lock().ok()?.clone()
     }
 
-    /// Starts to open the device and to compile `shaders`.
-    pub fn load(&self, shaders: impl ShaderList) -> Result<Gpu> {
-        self.spawn_loader(shaders, None::<fn(f64)>)
-    }
-
-    /// As [`load`](Self::load), for hardware adapters only. When the device is ready, `on_probed`
-    /// receives its [access rate](probe::measure_access_rate).
-    pub fn load_and_probe(
-        &self,
-        shaders: impl ShaderList,
-        on_probed: impl FnOnce(f64) + Send + 'static,
-    ) -> Result<Gpu> {
-        self.spawn_loader(shaders, Some(on_probed))
-    }
-
     /// Starts to load each adapter that [`select_adapters`] gives. Listing the adapters loads their
     /// drivers, so it too runs on a thread that `context` does not wait for if it is interrupted.
     pub fn load_all(
@@ -120,7 +103,7 @@ impl DeviceCache {
                 index if index == first_index => self,
                 index => secondary_caches.entry(index).or_insert_with(create_cache),
             };
-            cache.load(shaders.clone()).map(|gpu| (adapter, gpu))
+            cache.load(shaders.clone(), None).map(|gpu| (adapter, gpu))
         };
         adapters.into_iter().map(load).collect()
     }
@@ -132,37 +115,21 @@ impl DeviceCache {
         Ok(())
     }
 
-    fn spawn_loader(
-        &self,
-        shaders: impl ShaderList,
-        on_probed: Option<impl FnOnce(f64) + Send + 'static>,
-    ) -> Result<Gpu> {
+    /// Starts to open the device and to compile `shaders`. With `on_probed`, the adapter must be hardware.
+    pub fn load(&self, shaders: impl ShaderList, on_probed: Option<OnProbed>) -> Result<Gpu> {
         let loading = Arc::new(Loading { slot: self.device.clone(), ..Loading::default() });
-        let gpu = Gpu(loading.clone());
-        let is_loaded = self
-            .get_open_device()
-            .is_some_and(|device| list_missing_shaders(&device, &shaders).is_empty());
+        let (gpu, max_segment_bytes) = (Gpu(loading.clone()), self.max_segment_bytes);
+        let is_loaded =
+            self.get_open_device().is_some_and(|it| list_missing_shaders(&it, &shaders).is_empty());
         let query = self.adapter_queries.first().cloned();
-        let max_segment_bytes = self.max_segment_bytes;
         let load = move || {
-            let is_hardware_required = on_probed.is_some();
-            let result = open_device(
-                &loading.slot,
-                query.as_deref(),
-                max_segment_bytes,
-                is_hardware_required,
-            )
-            .and_then(|device| {
-                prepare_device(&device, &shaders, &loading.is_abandoned, on_probed)
-                    .map(|()| device)
-                    .map_err(LoadError::Device)
-            });
-            _ = loading.result.set(result);
+            let device = loading.open_device(query, max_segment_bytes, on_probed.is_some());
+            _ = loading.result.set(device.and_then(|it| loading.prepare(it, &shaders, on_probed)));
         };
         if is_loaded {
-            load();
+            load()
         } else {
-            self.spawn(load)?;
+            self.spawn(load)?
         }
         Ok(gpu)
     }
@@ -179,59 +146,53 @@ fn poll_until_ready<T>(context: &Context, mut poll: impl FnMut() -> Option<T>) -
 }
 
 fn list_missing_shaders(device: &Device, shaders: &impl ShaderList) -> Vec<Shader> {
-    shaders(device)
-        .into_iter()
-        .chain([get_heartbeat_shader()])
-        .filter(|shader| !device.is_compiled(shader))
-        .collect()
+    let shaders = shaders(device).into_iter().chain([get_heartbeat_shader()]);
+    shaders.filter(|shader| !device.is_compiled(shader)).collect()
 }
 
-/// Returns the device in `slot`, and first opens it if the slot is empty.
-fn open_device(
-    slot: &Mutex<Option<Arc<Device>>>,
-    query: Option<&str>,
-    max_segment_bytes: Option<u64>,
-    is_hardware_required: bool,
-) -> Result<Arc<Device>, LoadError> {
-    let (found, slot) = (find_adapter(query).map_err(LoadError::Adapter)?, &mut *lock(slot));
-    let adapter = slot.as_ref().map_or(&found.0, |device| &device.adapter);
-    if is_hardware_required && adapter.kind == AdapterKind::Software {
-        return Err(LoadError::Adapter(AdapterError::SoftwareOnly {
-            adapter: adapter.to_string(),
-        }));
-    }
-    Ok(match slot {
-        Some(device) => device.clone(),
-        None => {
-            let device = Device::open(found, max_segment_bytes).map_err(LoadError::Device)?;
-            slot.insert(Arc::new(device)).clone()
+impl Loading {
+    /// Returns the device in the slot, and first opens it if the slot is empty.
+    fn open_device(
+        &self,
+        query: Option<String>,
+        max_segment_bytes: Option<u64>,
+        is_hardware_required: bool,
+    ) -> Result<Arc<Device>> {
+        let (found, slot) = (find_adapter(query.as_deref())?, &mut *lock(&self.slot));
+        let adapter = slot.as_ref().map_or(&found.0, |device| &device.adapter);
+        if is_hardware_required && adapter.kind == AdapterKind::Software {
+            return Err(AdapterError::SoftwareOnly { adapter: adapter.to_string() }.into());
         }
-    })
-}
+        Ok(match slot {
+            Some(device) => device.clone(),
+            None => slot.insert(Device::open(found, max_segment_bytes)?.into()).clone(),
+        })
+    }
 
-/// Compiles `shaders`, and probes the device if there is an `on_probed`.
-fn prepare_device(
-    device: &Device,
-    shaders: &impl ShaderList,
-    is_abandoned: &AtomicBool,
-    on_probed: Option<impl FnOnce(f64)>,
-) -> Result<(), GpuError> {
-    let missing = list_missing_shaders(device, shaders);
-    let compile = |shader: &Shader| {
-        if is_abandoned.load(Relaxed) { Ok(()) } else { device.get_program(shader).map(drop) }
-    };
-    if !missing.is_empty() {
-        let thread_count =
-            std::thread::available_parallelism().map_or(1, usize::from).min(MAX_COMPILER_THREADS);
-        match rayon::ThreadPoolBuilder::new().num_threads(thread_count).build() {
-            Ok(pool) => pool.install(|| missing.par_iter().try_for_each(compile))?,
-            Err(_) => missing.iter().try_for_each(compile)?,
+    /// Compiles `shaders`, and probes the device if there is an `on_probed`.
+    fn prepare(
+        &self,
+        device: Arc<Device>,
+        shaders: &impl ShaderList,
+        on_probed: Option<OnProbed>,
+    ) -> Result<Arc<Device>> {
+        let (missing, is_needed) =
+            (list_missing_shaders(&device, shaders), || !self.is_abandoned.load(Relaxed));
+        let compile =
+            |shader| if is_needed() { device.get_program(shader).map(drop) } else { Ok(()) };
+        if !missing.is_empty() {
+            let core_count = std::thread::available_parallelism().map_or(1, usize::from);
+            match ThreadPoolBuilder::new().num_threads(core_count.min(MAX_COMPILER_THREADS)).build()
+            {
+                Ok(pool) => pool.install(|| missing.par_iter().try_for_each(compile))?,
+                Err(_) => missing.iter().try_for_each(compile)?,
+            }
         }
+        if let Some(on_probed) = on_probed.filter(|_| is_needed()) {
+            on_probed(probe::measure_access_rate(&device)?);
+        }
+        Ok(device)
     }
-    if let Some(on_probed) = on_probed.filter(|_| !is_abandoned.load(Relaxed)) {
-        on_probed(probe::measure_access_rate(device)?);
-    }
-    Ok(())
 }
 
 impl Drop for DeviceCache {
@@ -250,8 +211,9 @@ impl Gpu {
     pub fn try_get_device(&self) -> Option<Result<&Device>> {
         Some(match self.0.result.get()? {
             Ok(device) => Ok(device),
-            Err(LoadError::Adapter(error)) => Err(Error::NoAdapter(error.clone())),
-            Err(LoadError::Device(error)) => Err(Error::GpuFailed(error.clone())),
+            Err(Error::NoAdapter(error)) => Err(error.clone().into()),
+            Err(Error::GpuFailed(error)) => Err(error.clone().into()),
+            Err(error) => Err(to_driver_error(error).into()),
         })
     }
 

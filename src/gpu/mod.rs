@@ -20,9 +20,9 @@ pub use adapter::{Adapter, AdapterKind, adapters, are_drivers_loaded};
 pub(crate) use budget::WorkBudgets;
 pub(crate) use device::Device;
 pub(crate) use handle::{DeviceCache, Gpu, ShaderList};
-pub(crate) use segmented::SegmentedBuffer;
+pub(crate) use segmented::{Segment, SegmentedBuffer};
 pub(crate) use shader::{
-    Program, Shader, WORKGROUP_SIZE, include_shaders, shader_bindings, shader_struct,
+    Program, Shader, ShaderFields, WORKGROUP_SIZE, build_shader, shader_struct,
 };
 pub(crate) use stream::{Dispatch, Stream};
 pub(crate) use transfer::{Downloader, Uploader};

@@ -2,11 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::{
-    Device, Dispatch, Shader, Stream, WORKGROUP_SIZE, include_shaders, shader_bindings,
-    shader_struct,
-};
-use crate::error::{Error, GpuError, Result};
+use super::{Device, Dispatch, Shader, Stream, WORKGROUP_SIZE, build_shader, shader_struct};
+use crate::error::{Error, Result};
 use crate::runtime::Context;
 
 /// 512 MiB, which is four times the largest cache of a GPU. The table is halved until it fits.
@@ -21,44 +18,24 @@ const ACCESS_COUNTS: std::ops::RangeInclusive<u32> = 1 << 18..=1 << 26;
 const MIN_RUN_S: f64 = 0.001;
 
 shader_struct! {
-    struct Params { first_workgroup: u32, seed: u32, index_mask: u32 }
-}
-
-shader_bindings! {
-    struct Bindings { table }
+    struct Params { seed: u32, index_mask: u32 }
 }
 
 fn get_shader() -> Shader {
-    Shader {
-        name: "probe",
-        source: include_shaders!("shared/common", "shared/split", "gpu/probe"),
-        constants: Vec::new(),
-        kernels: &["update_scattered"],
-        bindings: Bindings::NAMES,
-        params_bytes: size_of::<Params>(),
-    }
+    build_shader!(Params, ["gpu/probe"])
 }
 
 /// Scattered atomic updates per second. The first call for a device takes about 20 ms.
-pub(super) fn measure_access_rate(device: &Device) -> Result<f64, GpuError> {
+pub(super) fn measure_access_rate(device: &Device) -> Result<f64> {
     if let Some(&rate) = device.access_rate.get() {
         return Ok(rate);
     }
-    let rate = run_probe(device).map_err(|error| match error {
-        Error::GpuFailed(error) => error,
-        other => GpuError::Driver { message: other.to_string() },
-    })?;
-    log::debug!("probe: {:.2} billion scattered updates per second", rate / 1e9);
-    Ok(*device.access_rate.get_or_init(|| rate))
-}
 
-fn run_probe(device: &Device) -> Result<f64> {
     let context = Context::new(Default::default(), Default::default(), 1);
     let program = device.get_program(&get_shader())?;
     let mut table_words = 1u32 << MAX_TABLE_WORDS.min(device.max_segment_bytes / 4).ilog2();
-    let table = loop {
-        let create_table = || device.create_storage_buffer("probe", table_words);
-        match device.allocate(4 * u64::from(table_words), create_table) {
+    let [table] = loop {
+        match device.allocate_buffers([("probe", table_words)]) {
             Err(Error::OutOfGpuMemory { .. }) if table_words > MIN_TABLE_WORDS => table_words /= 2,
             result => break result?,
         }
@@ -67,11 +44,12 @@ fn run_probe(device: &Device) -> Result<f64> {
     let mut time_accesses = |count: u32, seed: u32| -> Result<f64> {
         let start = Instant::now();
         context.counters.kernel_ns.reset();
+        let dispatch = Dispatch::for_invocations("update_scattered", count, 1);
         stream.dispatch(
             &program,
-            Dispatch::for_invocations("update_scattered", count, 1),
-            |first_workgroup| Params { first_workgroup, seed, index_mask: table_words - 1 },
-            Bindings { table: &table },
+            dispatch,
+            Params { seed, index_mask: table_words - 1 },
+            &[&table],
         )?;
         stream.read_accumulators()?;
         Ok(match context.counters.kernel_ns.get() {
@@ -89,15 +67,11 @@ fn run_probe(device: &Device) -> Result<f64> {
             count *= 2;
         }
     }
-    Ok(best_rate)
+    log::debug!("probe: {:.2} billion scattered updates per second", best_rate / 1e9);
+    Ok(*device.access_rate.get_or_init(|| best_rate))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn shader_matches_host() {
-        crate::gpu::reflection::assert_matches_host(&get_shader(), &[Params::LAYOUT], &[]);
-    }
+#[test]
+fn shader_is_portable() {
+    super::reflection::assert_portable(&get_shader());
 }

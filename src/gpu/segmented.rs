@@ -24,12 +24,4 @@ impl SegmentedBuffer {
         };
         Self { segments: chunk_ranges(len, segment_len).map(create_segment).collect() }
     }
-
-    /// All items in order, in ranges of at most `batch_len`, each with the index of its segment.
-    pub fn iter_batches(&self, batch_len: u32) -> impl Iterator<Item = (usize, Range<u32>)> {
-        self.segments.iter().enumerate().flat_map(move |(index, Segment { items, .. })| {
-            chunk_ranges(items.len() as u32, batch_len)
-                .map(move |batch| (index, items.start + batch.start..items.start + batch.end))
-        })
-    }
 }

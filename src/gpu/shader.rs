@@ -2,97 +2,110 @@
 
 use std::collections::HashMap;
 
+use bytemuck::Pod;
 use rayon::prelude::*;
 
 /// The size of a workgroup, unless a kernel states its own.
 pub(crate) const WORKGROUP_SIZE: u32 = 256;
 
-/// A family of kernels that share one parameter struct and one set of bindings.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Shader {
-    pub name: &'static str,
-    pub source: &'static str,
-    /// `u32` constants that are prepended to `source`.
-    pub constants: Vec<(&'static str, u32)>,
-    pub kernels: &'static [&'static str],
-    /// The storage buffers from binding 1 on. Binding 0 is the dispatch status.
-    pub bindings: &'static [&'static str],
-    pub params_bytes: usize,
+pub(super) const ACCUMULATOR_COUNT: usize = 4;
+
+const PRELUDE: &str = concat!(
+    include_str!("../../shaders/shared/status.wgsl"),
+    include_str!("../../shaders/shared/common.wgsl")
+);
+
+/// Words that the host shares with a shader.
+pub(crate) trait ShaderFields: Pod {
+    /// The WGSL fields of a value called `name`. Those of a nested struct are flattened.
+    fn declare_fields(name: &str) -> String;
 }
 
-/// Concatenates `shared/status.wgsl` and the named files of `shaders/`.
-macro_rules! include_shaders {
-    ($($path:literal),*) => {
-        concat!(
-            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/shared/status.wgsl")),
-            $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $path, ".wgsl"))),*
-        )
-    };
+impl ShaderFields for u32 {
+    fn declare_fields(name: &str) -> String {
+        format!("{name}: u32, ")
+    }
 }
-pub(crate) use include_shaders;
 
-/// Declares the host's counterpart of a WGSL struct, with a layout that tests compare.
+/// Declares a struct whose WGSL counterpart is generated.
 macro_rules! shader_struct {
-    ($(#[$meta:meta])* $visibility:vis struct $name:ident { $($field:ident: $type:ty),* $(,)? }) => {
+    ($(#[$meta:meta])* $visibility:vis struct $name:ident {
+        $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)?
+    }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
         #[repr(C)]
-        $visibility struct $name {
-            $(pub $field: $type),*
-        }
+        $visibility struct $name { $($(#[$field_meta])* pub $field: $type),* }
 
-        #[cfg(test)]
-        impl $name {
-            pub const LAYOUT: $crate::gpu::reflection::StructLayout = $crate::gpu::reflection::StructLayout {
-                name: stringify!($name),
-                size: size_of::<Self>(),
-                fields: &[$((stringify!($field), std::mem::offset_of!(Self, $field))),*],
-            };
+        impl $crate::gpu::ShaderFields for $name {
+            fn declare_fields(_: &str) -> String {
+                String::new() $(+ &<$type>::declare_fields(stringify!($field)))*
+            }
         }
     };
 }
 pub(crate) use shader_struct;
 
-/// Declares the storage buffers of a shader, in binding order and under their WGSL names.
-macro_rules! shader_bindings {
-    ($visibility:vis struct $name:ident { $($field:ident),* $(,)? }) => {
-        #[derive(Clone, Copy)]
-        $visibility struct $name<'a> {
-            $(pub $field: &'a wgpu::Buffer),*
-        }
-
-        impl $name<'_> {
-            pub const NAMES: &'static [&'static str] = &[$(stringify!($field)),*];
-        }
-
-        impl From<$name<'_>> for Vec<wgpu::Buffer> {
-            fn from(bindings: $name) -> Self {
-                vec![$(bindings.$field.clone()),*]
-            }
-        }
+/// Builds a [`Shader`] from the type of its parameters, files in `shaders/`, and `u32` constants.
+macro_rules! build_shader {
+    ($params:ty, [$($path:literal),+] $(, $constant:ident)*) => {
+        $crate::gpu::Shader::new::<$params>(concat!(
+            $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $path, ".wgsl"))),+
+        ))$(.with_constant(stringify!($constant), $constant))*
     };
 }
-pub(crate) use shader_bindings;
+pub(crate) use build_shader;
+
+/// A family of kernels that share their parameters and storage buffers. Binding 0 is the status.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Shader {
+    pub(super) source: String,
+    /// The parameters, after the index of a dispatch's first workgroup.
+    pub(super) immediate_bytes: u32,
+}
 
 impl Shader {
-    pub(super) fn build_source(&self) -> String {
-        let constants =
-            self.constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n"));
-        constants.chain([self.source.to_owned()]).collect()
+    pub fn new<P: ShaderFields>(source: &str) -> Self {
+        let params =
+            format!("struct Params {{ first_workgroup: u32, {} }}", P::declare_fields("value"));
+        let source = format!("{PRELUDE}{source}{params}\nvar<immediate> params: Params;\n");
+        Self { source, immediate_bytes: 4 + size_of::<P>() as u32 }
+            .with_constant("WORKGROUP_SIZE", WORKGROUP_SIZE)
+            .with_constant("ACCUMULATOR_COUNT", ACCUMULATOR_COUNT as u32)
+    }
+
+    pub fn with_constant(mut self, name: &str, value: impl Into<u32>) -> Self {
+        self.source += &format!("const {name} = {}u;\n", value.into());
+        self
+    }
+
+    pub fn with_struct<T: ShaderFields>(mut self, name: &str) -> Self {
+        self.source += &format!("struct {name} {{ {} }}\n", T::declare_fields(name));
+        self
+    }
+
+    pub(super) fn list_kernels(&self) -> Vec<&str> {
+        let declarations = self.source.split("@compute").skip(1);
+        declarations.filter_map(|text| text.split_once("fn ")?.1.split('(').next()).collect()
+    }
+
+    pub(super) fn count_bindings(&self) -> u32 {
+        self.source.matches("@binding(").count() as u32
     }
 }
 
 /// A compiled shader.
 pub(crate) struct Program {
     pub(super) layout: wgpu::BindGroupLayout,
-    pub(super) pipelines: HashMap<&'static str, wgpu::ComputePipeline>,
+    pub(super) pipelines: HashMap<String, wgpu::ComputePipeline>,
 }
 
 impl Program {
     /// Compiles the kernels, in parallel if the caller is in a thread pool.
     pub(super) fn compile(device: &wgpu::Device, shader: &Shader) -> Self {
-        let label = Some(shader.name);
-        let source = wgpu::ShaderSource::Wgsl(shader.build_source().into());
+        let (kernels, source) =
+            (shader.list_kernels(), wgpu::ShaderSource::Wgsl((&shader.source).into()));
+        let label = kernels.last().copied();
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
         let create_entry = |binding| wgpu::BindGroupLayoutEntry {
             binding,
@@ -104,17 +117,15 @@ impl Program {
             },
             count: None,
         };
-        let entries: Vec<_> = (0..=shader.bindings.len() as u32).map(create_entry).collect();
-        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-            label,
-            entries: &entries,
-        });
+        let entries = &Vec::from_iter((0..shader.count_bindings()).map(create_entry));
+        let layout =
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
         let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts: &[Some(&layout)],
-            immediate_size: shader.params_bytes as u32,
+            immediate_size: shader.immediate_bytes,
         });
-        let compile_kernel = |&kernel: &&'static str| {
+        let compile_kernel = |&kernel: &&str| {
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(kernel),
                 layout: Some(&pipeline_layout),
@@ -127,11 +138,11 @@ impl Program {
                 },
                 cache: None,
             });
-            (kernel, pipeline)
+            (kernel.to_owned(), pipeline)
         };
         let pipelines = match rayon::current_thread_index() {
-            Some(_) => shader.kernels.par_iter().map(compile_kernel).collect(),
-            None => shader.kernels.iter().map(compile_kernel).collect(),
+            Some(_) => kernels.par_iter().map(compile_kernel).collect(),
+            None => kernels.iter().map(compile_kernel).collect(),
         };
         Self { layout, pipelines }
     }

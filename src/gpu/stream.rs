@@ -12,16 +12,16 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
-use wgpu::{Buffer, BufferUsages};
+use wgpu::{BindGroupDescriptor, BindGroupEntry, Buffer, BufferUsages, ComputePassDescriptor};
 
 use super::budget::{KernelWork, WorkBudgets};
-use super::timestamps::{MAX_PASSES, PassTimer, TIMESTAMP_BYTES};
-use super::{Device, Program, Shader, WORKGROUP_SIZE, include_shaders, shader_struct};
+use super::shader::ACCUMULATOR_COUNT;
+use super::timestamps::{MAX_PASSES, PassTimer, REPORT_BYTES};
+use super::{Device, Program, Shader, WORKGROUP_SIZE, build_shader};
 use crate::error::{GpuError, Result};
 use crate::runtime::Context;
 use crate::util::random::mix;
 
-const ACCUMULATOR_COUNT: usize = 4;
 const MAX_IN_FLIGHT: usize = 4;
 const MAX_DISPATCHES_PER_SUBMISSION: u32 = 512;
 
@@ -31,15 +31,8 @@ const MAX_WORKGROUPS: u32 = 65_535;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const DEVICE_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A submission's report has the status at offset 0, and its timestamps here.
-const TIMESTAMP_OFFSET: u64 = 256;
-
-shader_struct! {
-    pub(super) struct DispatchStatus {
-        completed_workgroups: u32,
-        accumulators: [[u32; 2]; ACCUMULATOR_COUNT],
-    }
-}
+/// The number of completed workgroups, and then the low and the high word of each accumulator.
+type Status = [u32; 1 + 2 * ACCUMULATOR_COUNT];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Dispatch {
@@ -50,31 +43,28 @@ pub(crate) struct Dispatch {
 }
 
 impl Dispatch {
-    /// A dispatch of `invocation_count` invocations in workgroups of the default size.
-    pub fn for_invocations(
-        kernel: &'static str,
-        invocation_count: u32,
-        work_per_invocation: u32,
-    ) -> Self {
-        let work = u64::from(invocation_count) * u64::from(work_per_invocation);
-        Self { kernel, workgroups: invocation_count.div_ceil(WORKGROUP_SIZE), work }
+    /// A dispatch of `count` invocations with `work` each, in workgroups of the default size.
+    pub fn for_invocations(kernel: &'static str, count: u32, work: u32) -> Self {
+        let work = u64::from(count) * u64::from(work);
+        Self { kernel, workgroups: count.div_ceil(WORKGROUP_SIZE), work }
     }
 }
 
 pub(crate) struct Stream<'a> {
     pub(super) device: &'a Device,
-    pub(super) context: &'a Context,
-    recording: Recording,
-    in_flight: VecDeque<PendingSubmission>,
+    pub context: &'a Context,
+    /// Declared before the encoder, so that it is dropped first.
+    pass: Option<wgpu::ComputePass<'static>>,
+    encoder: wgpu::CommandEncoder,
+    recording: Submission,
+    /// Each with its index in the queue, and the time at which it entered that.
+    in_flight: VecDeque<(Submission, Option<wgpu::SubmissionIndex>, Instant)>,
     status: Buffer,
     /// Submission `serial` reports in buffer `serial % MAX_IN_FLIGHT`.
     reports: [Buffer; MAX_IN_FLIGHT],
     timer: Option<PassTimer>,
     heartbeat: Arc<Program>,
     bind_groups: HashMap<(wgpu::BindGroupLayout, Vec<Buffer>), wgpu::BindGroup>,
-    /// The serial number of `recording`.
-    serial: u32,
-    dispatched_workgroups: u32,
     /// The counter's initial value. It differs between streams, so that reused memory with an
     /// earlier stream's report cannot pass for a complete submission.
     counter_offset: u32,
@@ -83,16 +73,12 @@ pub(crate) struct Stream<'a> {
     budgets: WorkBudgets,
 }
 
-type MapResult = Result<(), wgpu::BufferAsyncError>;
-
-/// The commands that are not submitted yet.
-struct Recording {
-    /// Declared first, so that it is dropped before the encoder.
-    pass: Option<wgpu::ComputePass<'static>>,
-    encoder: wgpu::CommandEncoder,
-    map_sender: mpsc::Sender<MapResult>,
-    map_results: mpsc::Receiver<MapResult>,
-    map_count: usize,
+#[derive(Default)]
+struct Submission {
+    serial: u32,
+    /// The workgroups of this and all earlier submissions.
+    workgroup_count: u32,
+    map_results: Vec<mpsc::Receiver<Result<(), wgpu::BufferAsyncError>>>,
     /// The first kernel of each pass.
     passes: Vec<&'static str>,
     dispatch_count: u32,
@@ -101,69 +87,31 @@ struct Recording {
     load: f64,
 }
 
-struct PendingSubmission {
-    serial: u32,
-    index: Option<wgpu::SubmissionIndex>,
-    submit_time: Instant,
-    map_results: mpsc::Receiver<MapResult>,
-    map_count: usize,
-    passes: Vec<&'static str>,
-    expected_workgroups: u32,
-    work: KernelWork,
-}
-
-impl Recording {
-    fn new(device: &Device) -> Self {
-        let (map_sender, map_results) = mpsc::channel();
-        let encoder = device.device.create_command_encoder(&Default::default());
-        Self {
-            pass: None,
-            encoder,
-            map_sender,
-            map_results,
-            map_count: 0,
-            passes: Vec::new(),
-            dispatch_count: 0,
-            work: KernelWork::new(),
-            load: 0.0,
-        }
-    }
-}
-
 /// A kernel that only reports its completion.
 pub(super) fn get_heartbeat_shader() -> Shader {
-    let source = include_shaders!("gpu/heartbeat");
-    Shader {
-        name: "heartbeat",
-        source,
-        constants: Vec::new(),
-        kernels: &["heartbeat"],
-        bindings: &[],
-        params_bytes: 0,
-    }
+    build_shader!(u32, ["gpu/heartbeat"])
 }
 
 impl<'a> Stream<'a> {
     pub fn new(device: &'a Device, context: &'a Context) -> Result<Self> {
         let report_usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-        let create_report =
-            |_| device.create_buffer("report", TIMESTAMP_OFFSET + TIMESTAMP_BYTES, report_usage);
+        let create_report = |_| device.create_buffer("report", REPORT_BYTES, report_usage);
         static STREAM_COUNT: AtomicU32 = AtomicU32::new(0);
         let counter_offset = mix(STREAM_COUNT.fetch_add(1, Relaxed));
-        let status = device.create_storage_buffer("status", size_of::<DispatchStatus>() as u32 / 4);
+        let status = device.create_storage_buffer("status", size_of::<Status>() as u32 / 4);
         device.guard(|| device.queue.write_buffer(&status, 0, &counter_offset.to_ne_bytes()))?;
         Ok(Self {
             device,
             context,
-            recording: Recording::new(device),
+            pass: None,
+            encoder: device.device.create_command_encoder(&Default::default()),
+            recording: Submission::default(),
             in_flight: VecDeque::new(),
             status,
             reports: std::array::from_fn(create_report),
             timer: PassTimer::new(device),
             heartbeat: device.get_program(&get_heartbeat_shader())?,
             bind_groups: HashMap::new(),
-            serial: 0,
-            dispatched_workgroups: 0,
             counter_offset,
             accumulators: [0; _],
             accumulators_at_last_read: [0; _],
@@ -171,207 +119,162 @@ impl<'a> Stream<'a> {
         })
     }
 
-    /// Records a dispatch, in parts that each fit a submission. `get_params` receives the index of
-    /// a part's first workgroup, which the kernel must add to its own.
-    pub fn dispatch<P: Pod>(
+    /// Records a dispatch, in parts that each fit a submission. `buffers` are in binding order.
+    pub fn dispatch(
         &mut self,
         program: &Program,
         Dispatch { kernel, workgroups, work }: Dispatch,
-        get_params: impl Fn(u32) -> P,
-        bindings: impl Into<Vec<Buffer>>,
+        params: impl Pod,
+        buffers: &[&Buffer],
     ) -> Result<()> {
-        let (buffers, workgroup_work) = (bindings.into(), work.div_ceil(workgroups.max(1).into()));
-        let mut first_workgroup = 0;
-        while first_workgroup < workgroups {
-            let affordable = self.budgets.get_budget(kernel) / workgroup_work.max(1);
-            let remaining = (workgroups - first_workgroup).min(MAX_WORKGROUPS);
+        let (workgroup_work, mut first) = (work.div_ceil(workgroups.max(1).into()), 0);
+        while first < workgroups {
+            let budget = self.budgets.get_budget(kernel);
+            let remaining = (workgroups - first).min(MAX_WORKGROUPS);
+            let affordable = budget.checked_div(workgroup_work).unwrap_or(u64::MAX);
             let count = affordable.clamp(1, remaining.into()) as u32;
-            let part =
-                Dispatch { kernel, workgroups: count, work: u64::from(count) * workgroup_work };
-            self.dispatch_whole(program, part, &get_params(first_workgroup), buffers.clone())?;
+            let work = u64::from(count) * workgroup_work;
+            let (load, recording) = (work as f64 / budget as f64, &self.recording);
+            let is_full = recording.load + load > 1.0
+                || recording.dispatch_count >= MAX_DISPATCHES_PER_SUBMISSION
+                || recording.passes.len() >= MAX_PASSES;
+            if is_full && recording.dispatch_count > 0 {
+                self.submit()?;
+            }
+            let immediates = [&first.to_ne_bytes(), bytemuck::bytes_of(&params)].concat();
+            self.record(
+                program,
+                Dispatch { kernel, workgroups: count, work },
+                &immediates,
+                buffers,
+            );
+            self.recording.load += load;
             if count < remaining {
                 // The time of this part sizes the next.
-                self.wait_for_submission(self.serial)?;
+                self.wait_for_submission(self.recording.serial)?;
             }
-            first_workgroup += count;
+            first += count;
         }
         Ok(())
     }
 
-    /// Records a dispatch that cannot be split. It first submits the recorded commands if there is
-    /// no room beside them.
-    pub fn dispatch_whole(
+    fn record(
         &mut self,
         program: &Program,
-        dispatch: Dispatch,
-        params: &impl Pod,
-        bindings: impl Into<Vec<Buffer>>,
-    ) -> Result<()> {
-        let load = dispatch.work as f64 / self.budgets.get_budget(dispatch.kernel) as f64;
-        let is_full = self.recording.load + load > 1.0
-            || self.recording.dispatch_count >= MAX_DISPATCHES_PER_SUBMISSION
-            || self.recording.passes.len() >= MAX_PASSES;
-        if is_full && self.recording.dispatch_count > 0 {
-            self.submit()?;
-        }
-        if dispatch.workgroups > 0 {
-            self.record_dispatch(program, dispatch, bytemuck::bytes_of(params), bindings.into());
-            self.recording.load += load;
-        }
-        Ok(())
-    }
-
-    fn record_dispatch(
-        &mut self,
-        program: &Program,
-        dispatch: Dispatch,
-        params: &[u8],
-        buffers: Vec<Buffer>,
+        part: Dispatch,
+        immediates: &[u8],
+        buffers: &[&Buffer],
     ) {
-        let bind_group = self
-            .bind_groups
-            .entry((program.layout.clone(), buffers))
-            .or_insert_with_key(|(layout, buffers)| {
-                let entries: Vec<_> = (0..)
-                    .zip([&self.status].into_iter().chain(buffers))
-                    .map(|(binding, buffer)| wgpu::BindGroupEntry {
-                        binding,
-                        resource: buffer.as_entire_binding(),
-                    })
-                    .collect();
-                self.device.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                    label: None,
-                    layout,
-                    entries: &entries,
-                })
-            });
-        let recording = &mut self.recording;
-        if PassTimer::is_profiling() && recording.passes.last() != Some(&dispatch.kernel) {
-            recording.pass = None;
-        }
-        let pass = recording.pass.get_or_insert_with(|| {
-            let timestamp_writes =
-                self.timer.as_ref().map(|timer| timer.get_writes(recording.passes.len()));
-            recording.passes.push(dispatch.kernel);
-            let descriptor =
-                wgpu::ComputePassDescriptor { label: Some(dispatch.kernel), timestamp_writes };
-            recording.encoder.begin_compute_pass(&descriptor).forget_lifetime()
+        let buffers = [&self.status].iter().chain(buffers).map(|&buffer| buffer.clone()).collect();
+        let entry = self.bind_groups.entry((program.layout.clone(), buffers));
+        let bind_group = entry.or_insert_with_key(|(layout, buffers)| {
+            let resources = (0..).zip(buffers.iter().map(Buffer::as_entire_binding));
+            let entries = &Vec::from_iter(
+                resources.map(|(binding, resource)| BindGroupEntry { binding, resource }),
+            );
+            self.device.device.create_bind_group(&BindGroupDescriptor {
+                label: None,
+                layout,
+                entries,
+            })
         });
-        pass.set_pipeline(&program.pipelines[dispatch.kernel]);
-        pass.set_bind_group(0, &*bind_group, &[]);
-        if !params.is_empty() {
-            pass.set_immediates(0, params);
+        let recording = &mut self.recording;
+        if PassTimer::is_profiling() && recording.passes.last() != Some(&part.kernel) {
+            self.pass = None;
         }
-        pass.dispatch_workgroups(dispatch.workgroups, 1, 1);
+        let pass = self.pass.get_or_insert_with(|| {
+            let timestamp_writes =
+                self.timer.as_ref().map(|it| it.get_writes(recording.passes.len()));
+            recording.passes.push(part.kernel);
+            let descriptor = ComputePassDescriptor { label: Some(part.kernel), timestamp_writes };
+            self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
+        });
+        pass.set_pipeline(&program.pipelines[part.kernel]);
+        pass.set_bind_group(0, &*bind_group, &[]);
+        pass.set_immediates(0, immediates);
+        pass.dispatch_workgroups(part.workgroups, 1, 1);
         recording.dispatch_count += 1;
-        *recording.work.entry(dispatch.kernel).or_default() += dispatch.work;
-        self.dispatched_workgroups = self.dispatched_workgroups.wrapping_add(dispatch.workgroups);
+        *recording.work.entry(part.kernel).or_default() += part.work;
+        recording.workgroup_count = recording.workgroup_count.wrapping_add(part.workgroups);
         self.context.counters.dispatches.add(1u32);
     }
 
     /// Records the zeroing of at least the first `word_count` words of a storage buffer.
     pub fn clear(&mut self, buffer: &Buffer, word_count: u32) {
-        self.get_encoder().clear_buffer(
-            buffer,
-            0,
-            Some(4 * u64::from(word_count).next_multiple_of(64)),
-        );
+        self.pass = None;
+        self.encoder.clear_buffer(buffer, 0, Some(4 * u64::from(word_count).next_multiple_of(64)));
+    }
+
+    /// Records a copy of `bytes` between two buffers, each with an offset in words.
+    pub(super) fn copy(&mut self, source: (&Buffer, u32), target: (&Buffer, u32), bytes: u64) {
+        let [source_offset, offset] = [source.1, target.1].map(|words| 4 * u64::from(words));
+        self.pass = None;
+        self.encoder.copy_buffer_to_buffer(source.0, source_offset, target.0, offset, bytes);
     }
 
     /// Waits for all recorded commands. Returns what kernels have accumulated since the last call.
     pub fn read_accumulators(&mut self) -> Result<[u64; ACCUMULATOR_COUNT]> {
-        let is_idle =
-            self.recording.dispatch_count == 0 && self.recording.map_count == 0 && self.serial > 0;
-        self.wait_for_submission(self.serial - u32::from(is_idle))?;
+        let Submission { serial, dispatch_count, ref map_results, .. } = self.recording;
+        let is_idle = dispatch_count == 0 && map_results.is_empty() && serial > 0;
+        self.wait_for_submission(serial - u32::from(is_idle))?;
         let previous = std::mem::replace(&mut self.accumulators_at_last_read, self.accumulators);
         Ok(std::array::from_fn(|index| self.accumulators[index].wrapping_sub(previous[index])))
     }
 
-    /// The encoder, outside any pass.
-    pub(super) fn get_encoder(&mut self) -> &mut wgpu::CommandEncoder {
-        self.recording.pass = None;
-        &mut self.recording.encoder
-    }
-
-    /// Maps `buffer` when the recorded commands are complete, and returns their serial number.
+    /// Maps `buffer` when the recorded commands, which end with a copy, are complete. Returns their serial number.
     pub(super) fn map_on_completion(&mut self, buffer: &Buffer, mode: wgpu::MapMode) -> u32 {
-        let sender = self.recording.map_sender.clone();
-        self.recording.map_count += 1;
-        self.get_encoder()
-            .map_buffer_on_submit(buffer, mode, .., move |result| _ = sender.send(result));
-        self.serial
+        let (sender, receiver) = mpsc::channel();
+        self.recording.map_results.push(receiver);
+        self.encoder.map_buffer_on_submit(buffer, mode, .., move |result| _ = sender.send(result));
+        self.recording.serial
     }
 
     /// Submits the recorded commands. It blocks only if `MAX_IN_FLIGHT` submissions are pending.
     pub fn submit(&mut self) -> Result<()> {
         if self.in_flight.len() == MAX_IN_FLIGHT {
             // Waiting for half of them halves the number of waits, and keeps the device busy.
-            self.wait_for_submission(self.in_flight[MAX_IN_FLIGHT / 2 - 1].serial)?;
+            self.wait_for_submission(self.in_flight[MAX_IN_FLIGHT / 2 - 1].0.serial)?;
         }
         // The expected count must change, or a stale report would pass for a complete one.
         if self.recording.dispatch_count == 0 {
             let dispatch = Dispatch { kernel: "heartbeat", workgroups: 1, work: 0 };
-            self.record_dispatch(&self.heartbeat.clone(), dispatch, &[], Vec::new());
+            self.record(&self.heartbeat.clone(), dispatch, &[0; 8], &[]);
         }
-        let (report, status) =
-            (self.reports[self.serial as usize % MAX_IN_FLIGHT].clone(), self.status.clone());
-        self.get_encoder().copy_buffer_to_buffer(
-            &status,
-            0,
-            &report,
-            0,
-            size_of::<DispatchStatus>() as u64,
-        );
+        let Submission { serial, workgroup_count, .. } = self.recording;
+        let report = self.reports[serial as usize % MAX_IN_FLIGHT].clone();
+        self.copy((&self.status.clone(), 0), (&report, 0), size_of::<Status>() as u64);
         if let Some(timer) = &self.timer {
-            timer.resolve(
-                &mut self.recording.encoder,
-                self.recording.passes.len(),
-                &report,
-                TIMESTAMP_OFFSET,
-            );
+            timer.resolve(&mut self.encoder, self.recording.passes.len(), &report);
         }
-        let serial = self.map_on_completion(&report, wgpu::MapMode::Read);
-        let Recording { encoder, map_results, map_count, passes, work, .. } =
-            std::mem::replace(&mut self.recording, Recording::new(self.device));
-        let submit_time = Instant::now();
+        self.map_on_completion(&report, wgpu::MapMode::Read);
+        let next = Submission { serial: serial + 1, workgroup_count, ..Submission::default() };
+        let encoder = self.device.device.create_command_encoder(&Default::default());
+        let (encoder, start) = (std::mem::replace(&mut self.encoder, encoder), Instant::now());
         let index = self.device.guard(|| self.device.queue.submit([encoder.finish()]))?;
-        let expected_workgroups = self.dispatched_workgroups;
-        self.in_flight.push_back(PendingSubmission {
-            serial,
-            index,
-            submit_time,
-            map_results,
-            map_count,
-            passes,
-            expected_workgroups,
-            work,
-        });
-        self.serial += 1;
+        self.in_flight.push_back((std::mem::replace(&mut self.recording, next), index, start));
         self.context.check_interrupt()
     }
 
     /// Waits for every submission up to `serial`, and checks that each is complete.
     pub(super) fn wait_for_submission(&mut self, serial: u32) -> Result<()> {
-        if serial == self.serial {
+        if serial == self.recording.serial {
             self.submit()?;
         }
-        if let Some(last) = self.in_flight.iter().find(|submission| submission.serial == serial) {
-            self.wait_until_complete(&last.index)?;
+        if let Some((_, index, _)) = self.in_flight.iter().find(|it| it.0.serial == serial) {
+            self.wait_until_complete(index)?;
         }
-        while let Some(submission) =
-            self.in_flight.pop_front_if(|submission| submission.serial <= serial)
+        while let Some((submission, _, start)) =
+            self.in_flight.pop_front_if(|it| it.0.serial <= serial)
         {
-            self.check_submission(submission)?;
+            self.check_submission(submission, start)?;
         }
         Ok(())
     }
 
     fn wait_until_complete(&self, index: &Option<wgpu::SubmissionIndex>) -> Result<()> {
         let poll = |timeout| {
-            self.device.poll(wgpu::PollType::Wait {
-                submission_index: index.clone(),
-                timeout: Some(timeout),
-            })
+            let (submission_index, timeout) = (index.clone(), Some(timeout));
+            self.device.poll(wgpu::PollType::Wait { submission_index, timeout })
         };
         if poll(Duration::ZERO)? {
             return Ok(());
@@ -387,38 +290,33 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    fn check_submission(&mut self, submission: PendingSubmission) -> Result<()> {
-        let PendingSubmission { serial, expected_workgroups: expected, .. } = submission;
-        for _ in 0..submission.map_count {
+    fn check_submission(&mut self, submission: Submission, start: Instant) -> Result<()> {
+        let Submission { serial, workgroup_count: expected, map_results, passes, work, .. } =
+            submission;
+        for receiver in map_results {
             // The callback may run on another thread that polls the same device.
-            submission
-                .map_results
+            receiver
                 .recv_timeout(DEVICE_TIMEOUT)
                 .map_err(to_driver_error)?
                 .map_err(to_driver_error)?;
         }
         let report = &self.reports[serial as usize % MAX_IN_FLIGHT];
         let view = report.get_mapped_range(..).map_err(to_driver_error)?;
-        let status: DispatchStatus =
-            bytemuck::pod_read_unaligned(&view[..size_of::<DispatchStatus>()]);
-        let found = status.completed_workgroups.wrapping_sub(self.counter_offset);
+        let [count, words @ ..]: Status =
+            bytemuck::pod_read_unaligned(&view[..size_of::<Status>()]);
+        let found = count.wrapping_sub(self.counter_offset);
         if found != expected {
             return Err(GpuError::IncompleteSubmission { serial, expected, found }.into());
         }
-        let timestamps = &view[TIMESTAMP_OFFSET as usize..];
-        let kernel_time = self
-            .timer
-            .as_mut()
-            .and_then(|timer| timer.record_passes(&submission.passes, timestamps));
+        let kernel_time = self.timer.as_mut().and_then(|timer| timer.record_passes(&passes, &view));
         drop(view);
         report.unmap();
-        self.accumulators =
-            status.accumulators.map(|[low, high]| u64::from(high) << 32 | u64::from(low));
+        self.accumulators = bytemuck::cast(words);
         self.context.counters.kernel_ns.add(kernel_time.unwrap_or_default().as_nanos() as u64);
         // The host's clock includes the time in the queue, so it can only err on the safe side.
-        let elapsed = kernel_time.unwrap_or_else(|| submission.submit_time.elapsed());
-        log::trace!("submission {serial}: {elapsed:.1?} for {:?}", submission.work);
-        self.budgets.record_submission(&submission.work, elapsed);
+        let elapsed = kernel_time.unwrap_or_else(|| start.elapsed());
+        log::trace!("submission {serial}: {elapsed:.1?} for {work:?}");
+        self.budgets.record_submission(&work, elapsed);
         Ok(self.device.check_failure()?)
     }
 }

@@ -18,10 +18,7 @@ const RING_LEN: usize = 3;
 const TASK_BYTES: usize = 512 << 10;
 
 /// A staging buffer, and the submission that last used it.
-struct Staging {
-    buffer: Buffer,
-    serial: u32,
-}
+type Staging = (Buffer, u32);
 
 fn create_staging_buffer(device: &Device, bytes: u64, usage: BufferUsages) -> Result<Buffer> {
     let bytes = bytes.next_multiple_of(256);
@@ -40,15 +37,14 @@ impl Uploader {
         Self { chunk_bytes, ring: VecDeque::new() }
     }
 
-    /// Records a copy of `items` to `target`, from word `offset` on.
+    /// Records a copy of `items` to a buffer, from an offset in words.
     pub fn upload<T: Pod + Sync>(
         &mut self,
         stream: &mut Stream,
         items: &[T],
-        target: &Buffer,
-        offset: u32,
+        target: (&Buffer, u32),
     ) -> Result<()> {
-        self.upload_and_map(stream, items, target, offset, |_, _| ()).map(drop)
+        self.upload_and_map(stream, items, target, |_, _| ()).map(drop)
     }
 
     /// As [`upload`](Self::upload). It also calls `map` with the offset and the items of each part
@@ -57,24 +53,18 @@ impl Uploader {
         &mut self,
         stream: &mut Stream,
         items: &[T],
-        target: &Buffer,
-        offset: u32,
+        target: (&Buffer, u32),
         map: impl Fn(usize, &[T]) -> R + Sync,
     ) -> Result<Vec<R>> {
         let (bytes, part_len) = (size_of_val(items) as u64, TASK_BYTES / size_of::<T>());
         if bytes == 0 {
             return Ok(Vec::new());
         }
+        let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
         let is_full = self.ring.len() == RING_LEN;
         let buffer = match self.ring.pop_front_if(|_| is_full) {
-            Some(Staging { buffer, serial }) => {
-                stream.wait_for_submission(serial).map(|()| buffer)?
-            }
-            None => create_staging_buffer(
-                stream.device,
-                self.chunk_bytes,
-                BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
-            )?,
+            Some((buffer, serial)) => stream.wait_for_submission(serial).map(|()| buffer)?,
+            None => create_staging_buffer(stream.device, self.chunk_bytes, usage)?,
         };
         let mut view = buffer.get_mapped_range_mut(..).map_err(to_driver_error)?;
         let mut remaining = view.slice(..);
@@ -89,16 +79,10 @@ impl Uploader {
             })?;
         drop(view);
         buffer.unmap();
-        stream.get_encoder().copy_buffer_to_buffer(
-            &buffer,
-            0,
-            target,
-            4 * u64::from(offset),
-            bytes,
-        );
+        stream.copy((&buffer, 0), target, bytes);
         stream.context.counters.transferred_bytes.add(bytes);
         let serial = stream.map_on_completion(&buffer, wgpu::MapMode::Write);
-        self.ring.push_back(Staging { buffer, serial });
+        self.ring.push_back((buffer, serial));
         Ok(results)
     }
 }
@@ -121,48 +105,26 @@ impl Downloader {
         self.pending.len() >= RING_LEN
     }
 
-    /// Submits a copy of `word_count` words of `source`, from word `offset` on.
-    pub fn request(
-        &mut self,
-        stream: &mut Stream,
-        source: &Buffer,
-        offset: u32,
-        word_count: u32,
-    ) -> Result<()> {
-        let buffer = match self.idle.pop() {
-            Some(buffer) => buffer,
-            None => create_staging_buffer(
-                stream.device,
-                self.chunk_bytes,
-                BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-            )?,
-        };
-        let bytes = 4 * u64::from(word_count);
-        stream.get_encoder().copy_buffer_to_buffer(
-            source,
-            4 * u64::from(offset),
-            &buffer,
-            0,
-            bytes,
-        );
+    /// Submits a copy of `len` words of a buffer, from an offset in words.
+    pub fn request(&mut self, stream: &mut Stream, source: (&Buffer, u32), len: u32) -> Result<()> {
+        let (bytes, usage) = (4 * u64::from(len), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        let create_buffer = || create_staging_buffer(stream.device, self.chunk_bytes, usage);
+        let buffer = self.idle.pop().map_or_else(create_buffer, Ok)?;
+        stream.copy(source, (&buffer, 0), bytes);
         stream.context.counters.transferred_bytes.add(bytes);
         let serial = stream.map_on_completion(&buffer, wgpu::MapMode::Read);
-        self.pending.push_back(Staging { buffer, serial });
+        self.pending.push_back((buffer, serial));
         stream.submit()
     }
 
     /// Waits for the oldest request, and fills `output` from its start.
     pub fn receive<T: Pod>(&mut self, stream: &mut Stream, output: &mut [T]) -> Result<()> {
-        let Staging { buffer, serial } =
-            self.pending.pop_front().expect("a download was requested");
+        let (buffer, serial) = self.pending.pop_front().expect("a download was requested");
         stream.wait_for_submission(serial)?;
         let view = buffer.get_mapped_range(..).map_err(to_driver_error)?;
-        let tasks = bytemuck::cast_slice_mut::<T, u8>(output)
-            .chunks_mut(TASK_BYTES)
-            .zip(view.chunks(TASK_BYTES));
-        stream.context.parallel_map(tasks, |(target, source)| {
-            target.copy_from_slice(&source[..target.len()])
-        })?;
+        let targets = bytemuck::cast_slice_mut::<T, u8>(output).chunks_mut(TASK_BYTES);
+        let tasks = targets.zip(view.chunks(TASK_BYTES));
+        stream.context.parallel_map(tasks, |(to, from)| to.copy_from_slice(&from[..to.len()]))?;
         drop(view);
         buffer.unmap();
         self.idle.push(buffer);

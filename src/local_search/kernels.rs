@@ -6,6 +6,7 @@ use super::tiling::GreedyPass;
 use crate::check::PendingSolution;
 use crate::error::Result;
 use crate::geometry::Line;
+use crate::gpu::shader_struct;
 use crate::initial::InitialBoard;
 use crate::runtime::Context;
 
@@ -59,23 +60,21 @@ pub(crate) trait Kernels {
     fn finish(self: Box<Self>) -> Result<PendingSolution>;
 }
 
-/// A permutation of the blocks of a bitset. Chains then come from all over the board, and adjacent
-/// chains still share cache lines.
-#[derive(Clone, Copy)]
-pub(crate) struct BlockOrder {
-    pub multiplier: u32,
-    pub offset: u32,
-    /// One less than the number of positions, a power of two. Blocks past the end are empty.
-    pub position_mask: u32,
+shader_struct! {
+    /// A permutation of the blocks of a bitset. Chains then come from all over the board, and
+    /// adjacent chains still share cache lines.
+    pub(crate) struct BlockOrder {
+        multiplier: u32,
+        offset: u32,
+        /// One less than the number of positions, a power of two. Blocks past the end are empty.
+        position_mask: u32,
+    }
 }
 
 impl BlockOrder {
     pub fn identity(len: u32) -> Self {
-        Self {
-            multiplier: 1,
-            offset: 0,
-            position_mask: len.div_ceil(BLOCK_BITS).next_power_of_two() - 1,
-        }
+        let position_mask = len.div_ceil(BLOCK_BITS).next_power_of_two() - 1;
+        Self { multiplier: 1, offset: 0, position_mask }
     }
 
     pub fn get_block(self, position: u32) -> u32 {
@@ -101,15 +100,16 @@ impl EjectionRound {
     }
 }
 
-/// Even steps prefer a half swap that assigns the chain's row, and odd steps its column. Otherwise
-/// the few safe squares of a constrained row or column would be passed over.
-#[derive(Clone, Copy)]
-pub(crate) struct EjectionStep {
-    pub seed: u32,
-    /// Chain `i` has the row at index `i` and the column at `i + column_rotation`, wrapping.
-    pub column_rotation: u32,
-    /// A chain evaluates its own square and `sample_count - 1` swaps. It is constant in a round.
-    pub sample_count: u32,
+shader_struct! {
+    /// Even steps prefer a half swap that assigns the chain's row, and odd steps its column.
+    /// Otherwise the few safe squares of a constrained row or column would be passed over.
+    pub(crate) struct EjectionStep {
+        seed: u32,
+        /// Chain `i` has the row at index `i` and the column at `i + column_rotation`, wrapping.
+        column_rotation: u32,
+        /// A chain evaluates its own square and `sample_count - 1` swaps. It is constant in a round.
+        sample_count: u32,
+    }
 }
 
 #[derive(Default)]

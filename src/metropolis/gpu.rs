@@ -7,8 +7,7 @@ use super::{
 };
 use crate::error::{Result, check_invariant};
 use crate::gpu::{
-    Dispatch, Downloader, Gpu, Shader, Stream, Uploader, include_shaders, shader_bindings,
-    shader_struct,
+    Dispatch, Downloader, Gpu, Shader, Stream, Uploader, build_shader, shader_struct,
 };
 use crate::runtime::Context;
 
@@ -25,8 +24,7 @@ const WINDOWS_PER_DISPATCH: u32 = 512;
 const ACCESSES_PER_PROPOSAL: u32 = 10;
 
 shader_struct! {
-    pub(super) struct Params {
-        first_workgroup: u32,
+    struct Params {
         n: u32,
         window_len: u32,
         windows_per_sweep: u32,
@@ -39,27 +37,12 @@ shader_struct! {
     }
 }
 
-shader_bindings! {
-    struct Bindings { chains, sums }
-}
-
 pub(crate) fn get_shader(n: u32, moves: Moves) -> Shader {
     let is_local = 2 * n <= MAX_LOCAL_WORDS;
-    Shader {
-        name: "metropolis",
-        source: include_shaders!("shared/common", "metropolis/chain"),
-        constants: vec![
-            ("HEADER_WORDS", HEADER_WORDS),
-            ("MAX_DELTA", MAX_DELTA),
-            ("MAX_WINDOW_LEN", MAX_WINDOW_LEN),
-            ("HAS_VACANCY", (moves == Moves::Vacancy).into()),
-            ("IS_LOCAL", is_local.into()),
-            ("LOCAL_WORDS", if is_local { (2 * n).next_multiple_of(512) } else { 4 }),
-        ],
-        kernels: &["advance_chain"],
-        bindings: Bindings::NAMES,
-        params_bytes: size_of::<Params>(),
-    }
+    build_shader!(Params, ["metropolis/chain"], HEADER_WORDS, MAX_DELTA, MAX_WINDOW_LEN)
+        .with_constant("HAS_VACANCY", moves == Moves::Vacancy)
+        .with_constant("IS_LOCAL", is_local)
+        .with_constant("LOCAL_WORDS", if is_local { (2 * n).next_multiple_of(512) } else { 4 })
 }
 
 impl ChainBackend for Gpu {
@@ -82,13 +65,11 @@ impl ChainBackend for Gpu {
         let [chain_bytes, sum_bytes] =
             [size_of_val(&chains.words[..]) as u64, size_of_val(&sums[..]) as u64];
         let [chain_words, sum_words] = [chain_bytes, sum_bytes].map(|bytes| (bytes / 4) as u32);
-        let [chain_buffer, sum_buffer] = device.allocate(chain_bytes + sum_bytes, || {
-            [("chains", chain_words), ("sums", sum_words)]
-                .map(|(label, word_count)| device.create_storage_buffer(label, word_count))
-        })?;
+        let [chain_buffer, sum_buffer] =
+            device.allocate_buffers([("chains", chain_words), ("sums", sum_words)])?;
         let stream = &mut Stream::new(device, context)?;
         let mut uploader = Uploader::new(chain_bytes);
-        uploader.upload(stream, &chains.words, &chain_buffer, 0)?;
+        uploader.upload(stream, &chains.words, (&chain_buffer, 0))?;
 
         let windows_per_sweep = get_window_count(n);
         for (stage, Stage { sweeps, weight }) in (0..).zip(stages) {
@@ -96,8 +77,7 @@ impl ChainBackend for Gpu {
                 .map(|sweep| u64::from(sweep) * u64::from(windows_per_sweep));
             for first in (start..end).step_by(WINDOWS_PER_DISPATCH as usize) {
                 let window_count = (end - first).min(WINDOWS_PER_DISPATCH.into()) as u32;
-                let get_params = |first_workgroup| Params {
-                    first_workgroup,
+                let params = Params {
                     n,
                     window_len: get_window_len(n),
                     windows_per_sweep,
@@ -111,8 +91,7 @@ impl ChainBackend for Gpu {
                 let chain_work = window_count * MAX_WINDOW_LEN * ACCESSES_PER_PROPOSAL;
                 let work = u64::from(chain_count) * u64::from(chain_work);
                 let dispatch = Dispatch { kernel: "advance_chain", workgroups: chain_count, work };
-                let bindings = Bindings { chains: &chain_buffer, sums: &sum_buffer };
-                stream.dispatch(&program, dispatch, get_params, bindings)?;
+                stream.dispatch(&program, dispatch, params, &[&chain_buffer, &sum_buffer])?;
                 let finished_sweeps = (first + u64::from(window_count))
                     / u64::from(windows_per_sweep)
                     - first / u64::from(windows_per_sweep);
@@ -121,8 +100,8 @@ impl ChainBackend for Gpu {
         }
 
         let mut downloader = Downloader::new(chain_bytes.max(sum_bytes));
-        downloader.request(stream, &chain_buffer, 0, chain_words)?;
-        downloader.request(stream, &sum_buffer, 0, sum_words)?;
+        downloader.request(stream, (&chain_buffer, 0), chain_words)?;
+        downloader.request(stream, (&sum_buffer, 0), sum_words)?;
         // The CPU runs one chain too, since wrong sums or thresholds leave a consistent state.
         let mut expected = chains.copy_last_chain();
         let chain = expected.iter_mut().next().expect("a batch has a chain");

@@ -1,6 +1,6 @@
 use super::*;
 use crate::gpu::Gpu;
-use crate::gpu::reflection::assert_matches_host;
+use crate::gpu::reflection::assert_portable;
 use crate::runtime::Cpu;
 
 const MOVES: [Moves; 2] = [Moves::Pivot, Moves::Vacancy];
@@ -52,9 +52,9 @@ fn corrupted_chain_fails_its_check() {
 }
 
 #[test]
-fn shader_matches_the_host() {
+fn shader_is_portable() {
     for (n, moves) in [1024, 1025].into_iter().zip(MOVES) {
-        assert_matches_host(&gpu::get_shader(n, moves), &[gpu::Params::LAYOUT], &[]);
+        assert_portable(&gpu::get_shader(n, moves));
     }
 }
 

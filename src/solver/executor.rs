@@ -60,7 +60,9 @@ impl Executor {
     ) -> Result<(T, JobSummary)> {
         self.run_in_pool(cost, |context, selection| match self.backend {
             Backend::Cpu => job(context, &Cpu),
-            Backend::Gpu => self.run_on_gpu(context, &self.devices.load(shaders)?, selection, &job),
+            Backend::Gpu => {
+                self.run_on_gpu(context, &self.devices.load(shaders, None)?, selection, &job)
+            }
             Backend::Auto => {
                 let result = self.run_auto(context, cost, shaders, selection, &job);
                 log::info!("auto: {}", selection.reason.as_deref().unwrap_or_default());
@@ -139,11 +141,12 @@ impl Executor {
         }
         selection.considered_gpu = true;
         let (start, preemption) = (Instant::now(), context.preemption.clone());
-        let gpu = self.devices.load_and_probe(shaders, move |access_rate| {
+        let on_probed = move |access_rate| {
             if cost.is_gpu_faster(thread_count, access_rate, start.elapsed().as_secs_f64()) {
                 preemption.set(true);
             }
-        })?;
+        };
+        let gpu = self.devices.load(shaders, Some(Box::new(on_probed)))?;
         let result = context.check_interrupt().and_then(|()| job(context, &Cpu));
         let was_preempted =
             matches!(result, Err(Error::Cancelled)) && context.preemption.set(false);

@@ -1,7 +1,7 @@
 //! Conflicts on the CPU, from bitsets. `shaders/verify/conflicts.wgsl` reaches the same figures with
 //! counters, which would cost the CPU 32 times the cache.
 
-use super::{ConflictBackend, ConflictCounts, Conflicts, LineCounters};
+use super::{ConflictBackend, Conflicts, LineCounters, build_conflicts};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory;
@@ -15,65 +15,38 @@ use crate::util::chunk_ranges;
 const MAX_COUNTED_N: u32 = 100;
 
 impl ConflictBackend for Cpu {
+    /// A line with k queens holds (k - 1) + (k - 2) + ... pairs. Two rounds of claims give the first
+    /// two terms of every line, and the few remaining queens are sorted for the rest.
     fn count_attacks(
         &self,
         context: &Context,
         board: &Board,
         queen_count: u32,
-    ) -> Result<ConflictCounts> {
-        if board.n() > MAX_COUNTED_N {
-            return count_attacks(context, board, queen_count);
+    ) -> Result<Conflicts> {
+        let n = board.n();
+        if n <= MAX_COUNTED_N {
+            return LineCounters::default().count_conflicts(board, &[]);
         }
-        let Conflicts { attacking_pairs, attacked_queens, first_attack, .. } =
-            LineCounters::default().count_conflicts(board, &[])?;
-        Ok(ConflictCounts {
-            attacking_pairs,
-            attacked_queens,
-            first_attacked_row: first_attack.map(|attack| attack.rows[0]),
-        })
-    }
-}
-
-/// A line with k queens holds (k - 1) + (k - 2) + ... pairs. Two rounds of claims give the first
-/// two terms of every line, and the few remaining queens are sorted for the rest.
-fn count_attacks(context: &Context, board: &Board, queen_count: u32) -> Result<ConflictCounts> {
-    let n = board.n();
-    memory::check_available_memory(u64::from(n) * 7 / 8)?;
-    let mut sweeper = Sweeper::new(context, board.cols())?;
-    let mut attacked = BitSet::new(n.into())?;
-    let mut attacking_pairs = 0;
-    for kind in Line::ALL {
-        let mut second_or_later = BitSet::new(n.into())?;
-        let mut occupied = sweeper.create_line_set(kind)?;
-        sweeper.sweep(kind, Rows::All, &mut occupied, Visit::Claim(second_or_later.as_atomic()))?;
-        let surplus = u64::from(queen_count) - occupied.count_ones(context)?;
-        drop(occupied);
-        if surplus == 0 {
-            continue;
+        memory::check_available_memory(u64::from(n) * 7 / 8)?;
+        let mut sweeper = Sweeper::new(context, board.cols())?;
+        let (mut attacked, mut attacking_pairs) = (BitSet::new(n.into())?, 0);
+        for kind in Line::ALL {
+            let (mut later, mut occupied) = (BitSet::new(n.into())?, BitSet::new(kind.count(n))?);
+            sweeper.sweep(kind, Rows::All, &mut occupied, Visit::Claim(later.as_atomic()))?;
+            let surplus = u64::from(queen_count) - occupied.count_ones(context)?;
+            drop(occupied);
+            if surplus == 0 {
+                continue;
+            }
+            let (mut rest, mut shared) = (BitSet::new(n.into())?, BitSet::new(kind.count(n))?);
+            sweeper.sweep(kind, Rows::In(&later), &mut shared, Visit::Claim(rest.as_atomic()))?;
+            let visit = Visit::Test(attacked.as_atomic());
+            sweeper.sweep(kind, Rows::NotIn(&later), &mut shared, visit)?;
+            attacked.union_with(context, &later)?;
+            attacking_pairs += surplus + count_later_pairs(context, board, kind, &rest)?;
         }
-        let (mut shared, mut third_or_later) =
-            (sweeper.create_line_set(kind)?, BitSet::new(n.into())?);
-        sweeper.sweep(
-            kind,
-            Rows::In(&second_or_later),
-            &mut shared,
-            Visit::Claim(third_or_later.as_atomic()),
-        )?;
-        sweeper.sweep(
-            kind,
-            Rows::NotIn(&second_or_later),
-            &mut shared,
-            Visit::Test(attacked.as_atomic()),
-        )?;
-        attacked.union_with(context, &second_or_later)?;
-        attacking_pairs += surplus + count_later_pairs(context, board, kind, &third_or_later)?;
+        build_conflicts(context, board, attacking_pairs, &attacked)
     }
-    let first_attacked_row = attacked.iter_ones(0..n).next();
-    Ok(ConflictCounts {
-        attacking_pairs,
-        attacked_queens: attacked.count_ones(context)? as u32,
-        first_attacked_row,
-    })
 }
 
 /// Sums 1 + 2 + ... + m over the lines, where m of `rows` lie on each.

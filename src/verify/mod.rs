@@ -12,6 +12,7 @@ use crate::error::{Result, check_invariant};
 use crate::geometry::Attack;
 use crate::model::{self, Board};
 use crate::runtime::{Context, Phase};
+use crate::util::bitset::BitSet;
 
 /// The exact conflicts of a board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -37,22 +38,15 @@ impl Conflicts {
     }
 }
 
-/// The result of a backend's conflict kernels.
-#[derive(Default)]
-pub(crate) struct ConflictCounts {
-    attacking_pairs: u64,
-    attacked_queens: u32,
-    first_attacked_row: Option<u32>,
-}
-
 /// A backend that counts conflicts.
 pub(crate) trait ConflictBackend: Sync {
+    /// Counts all but the empty rows.
     fn count_attacks(
         &self,
         context: &Context,
         board: &Board,
         queen_count: u32,
-    ) -> Result<ConflictCounts>;
+    ) -> Result<Conflicts>;
 }
 
 pub(crate) fn count_conflicts(
@@ -62,26 +56,26 @@ pub(crate) fn count_conflicts(
 ) -> Result<Conflicts> {
     context.enter_phase(Phase::Count);
     let queen_count = count_queens(context, board)?;
-    let ConflictCounts { attacking_pairs, attacked_queens, first_attacked_row } =
-        backend.count_attacks(context, board, queen_count)?;
-    let first_attack = first_attacked_row.and_then(|row| find_attack(board, row));
-    let quantity = "attackers found for the first attacked queen";
-    check_invariant(quantity, attacking_pairs > 0, first_attack.is_some())?;
-    let empty_rows = board.n() - queen_count;
-    Ok(Conflicts {
-        empty_rows,
-        attacking_pairs,
-        attacked_queens,
-        first_attack,
-        first_shared_row: None,
-    })
+    let conflicts = backend.count_attacks(context, board, queen_count)?;
+    Ok(Conflicts { empty_rows: board.n() - queen_count, ..conflicts })
 }
 
 pub(crate) fn count_queens(context: &Context, board: &Board) -> Result<u32> {
     Ok(context.parallel_map(board.cols().chunks(1 << 20), model::count_queens)?.iter().sum())
 }
 
-fn find_attack(board: &Board, row: u32) -> Option<Attack> {
-    let queen = (row, board.col(row)?);
-    board.queens().filter(|&other| other != queen).find_map(|other| Attack::between(queen, other))
+fn build_conflicts(
+    context: &Context,
+    board: &Board,
+    attacking_pairs: u64,
+    attacked_rows: &BitSet,
+) -> Result<Conflicts> {
+    let first_attack = attacked_rows.iter_ones(0..board.n()).next().and_then(|row| {
+        let queen = (row, board.col(row)?);
+        board.queens().filter(|&other| other != queen).find_map(|it| Attack::between(queen, it))
+    });
+    let quantity = "attackers found for the first attacked queen";
+    check_invariant(quantity, attacking_pairs > 0, first_attack.is_some())?;
+    let attacked_queens = attacked_rows.count_ones(context)? as u32;
+    Ok(Conflicts { attacking_pairs, attacked_queens, first_attack, ..Conflicts::default() })
 }

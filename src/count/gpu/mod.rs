@@ -18,7 +18,7 @@ use super::task::{Catalog, TableRows, Task};
 use crate::error::{Result, check_invariant};
 use crate::gpu::{
     AdapterKind, Device, Dispatch, Downloader, Program, Shader, Stream, Uploader, WORKGROUP_SIZE,
-    WorkBudgets, include_shaders, shader_bindings, shader_struct,
+    WorkBudgets, build_shader, shader_struct,
 };
 use crate::runtime::Context;
 
@@ -55,8 +55,10 @@ const WORK: u32 = 1;
 shader_struct! {
     struct Params {
         n: u32,
+        /// The bits of an index below those of its subtable.
         index_bits: u32,
         item_count: u32,
+        /// The first items are suspended, and each belongs to the workgroup with its index.
         suspended_count: u32,
         work_budget: u32,
         max_workgroup_work: u32,
@@ -65,6 +67,7 @@ shader_struct! {
 }
 
 shader_struct! {
+    /// A task's chain for the column sets of one search.
     struct WorkItem {
         first_table: u32,
         table_count: u32,
@@ -73,16 +76,14 @@ shader_struct! {
         doubled_count: u32,
         first_key: u32,
         tables_done: u32,
+        /// The `control` of a suspended search, and otherwise zero.
         state: u32,
         workspace: u32,
+        /// The leaves found less the sum of all entries. If an entry overflows, this stays above zero.
         missing_leaves: u32,
         low_sum: u32,
         high_sum: u32,
     }
-}
-
-shader_bindings! {
-    struct Bindings { counters, items, chains, col_sets, entry_keys, nodes, tables }
 }
 
 /// The words of a table with all its subtables, and those of them that are in workgroup memory.
@@ -94,18 +95,14 @@ fn get_table_words(n: u32, max_workgroup_bytes: u32) -> [u32; 2] {
 
 fn get_shader(n: u32, max_workgroup_bytes: u32, uses_short_schedule: bool) -> Shader {
     let [table_words, local_words] = get_table_words(n, max_workgroup_bytes);
-    Shader {
-        name: "count",
-        source: include_shaders!("count/pipeline", "count/search", "count/chain"),
-        constants: vec![
-            ("TABLE_WORDS", table_words),
-            ("LOCAL_WORDS", local_words),
-            ("USES_SHORT_SCHEDULE", uses_short_schedule.into()),
-        ],
-        kernels: &[KERNEL],
-        bindings: Bindings::NAMES,
-        params_bytes: size_of::<Params>(),
-    }
+    build_shader!(Params, ["count/pipeline", "count/search", "count/chain"], LEAVES, WORK)
+        .with_constant("STACK_CAPACITY", STACK_CAPACITY)
+        .with_constant("ROOT_CAPACITY", ROOT_CAPACITY)
+        .with_constant("TABLE_WORDS", table_words)
+        .with_constant("LOCAL_WORDS", local_words)
+        .with_constant("USES_SHORT_SCHEDULE", uses_short_schedule)
+        .with_struct::<WorkItem>("WorkItem")
+        .with_struct::<TableRows>("TableRows")
 }
 
 pub(crate) fn select_shader(n: u32, device: &Device) -> Shader {
@@ -140,7 +137,7 @@ pub(super) struct GpuCounter<'a> {
     catalog: &'a Catalog,
     stream: Stream<'a>,
     program: Arc<Program>,
-    /// In the order of [`Bindings`].
+    /// In binding order.
     buffers: [Buffer; 7],
     uploader: Uploader,
     downloader: Downloader,
@@ -165,28 +162,22 @@ impl<'a> GpuCounter<'a> {
         };
         let [table_words, _] = get_table_words(n, device.get_max_workgroup_bytes());
         let item_words = workspace_count * (ITEMS_PER_WORKSPACE * size_of::<WorkItem>() / 4) as u32;
-        let sizes = [
+        let chain_words = (TABLES_PER_WORKSPACE * size_of::<TableRows>() / 4) as u32;
+        let buffers = device.allocate_buffers([
             ("counters", 2 + workspace_count),
             ("items", item_words),
-            (
-                "chains",
-                workspace_count * (TABLES_PER_WORKSPACE * size_of::<TableRows>() / 4) as u32,
-            ),
+            ("chains", workspace_count * chain_words),
             ("col_sets", catalog.col_sets.len() as u32),
             ("entry_keys", catalog.entry_keys.len() as u32 / 2),
             ("nodes", workspace_count * 4 * (STACK_CAPACITY + ROOT_CAPACITY)),
             ("tables", workspace_count * 2 * table_words),
-        ];
-        let bytes = sizes.iter().map(|&(_, word_count)| 4 * u64::from(word_count)).sum();
-        let create_buffers =
-            || sizes.map(|(label, word_count)| device.create_storage_buffer(label, word_count));
-        let buffers = device.allocate(bytes, create_buffers)?;
+        ])?;
         let [_, _, _, col_sets, entry_keys, ..] = &buffers;
         let chunk_bytes = 4 * u64::from(item_words).max(catalog.col_sets.len() as u64);
         let (mut stream, mut uploader) =
             (Stream::new(device, context)?, Uploader::new(chunk_bytes));
-        uploader.upload(&mut stream, &catalog.col_sets, col_sets, 0)?;
-        uploader.upload(&mut stream, &catalog.entry_keys, entry_keys, 0)?;
+        uploader.upload(&mut stream, &catalog.col_sets, (col_sets, 0))?;
+        uploader.upload(&mut stream, &catalog.entry_keys, (entry_keys, 0))?;
 
         let index_bits = odd_count.max(2);
         let max_workgroup_work =
@@ -249,31 +240,24 @@ impl<'a> GpuCounter<'a> {
         let suspended = items.iter().take_while(|item| item.state != 0);
         let mut counters =
             Vec::from_iter([0, 0].into_iter().chain(suspended.map(|item| item.workspace)));
-        let params = Params {
-            item_count: items.len() as u32,
-            suspended_count: counters.len() as u32 - 2,
-            work_budget: (self.budgets.get_budget(KERNEL) / ACCESSES_PER_WORK).clamp(1, 1 << 31)
-                as u32,
-            ..self.params
-        };
+        let budget = self.budgets.get_budget(KERNEL) / ACCESSES_PER_WORK;
+        let (item_count, suspended_count) = (items.len() as u32, counters.len() as u32 - 2);
+        let work_budget = budget.clamp(1, 1 << 31) as u32;
+        let params = Params { item_count, suspended_count, work_budget, ..self.params };
         let mut is_free = vec![true; self.workspace_count];
         counters[2..].iter().for_each(|&workspace| is_free[workspace as usize] = false);
-        counters.extend(
-            (0..).zip(is_free).filter_map(|(workspace, is_free)| is_free.then_some(workspace)),
-        );
+        counters.extend((0..).take(is_free.len()).filter(|&workspace| is_free[workspace as usize]));
 
         let (start, stream) = (Instant::now(), &mut self.stream);
         let [counter_buffer, item_buffer, chain_buffer, ..] = &self.buffers;
-        self.uploader.upload(stream, &counters, counter_buffer, 0)?;
-        self.uploader.upload(stream, &items, item_buffer, 0)?;
-        self.uploader.upload(stream, &chains, chain_buffer, 0)?;
-        let dispatch = Dispatch {
-            kernel: KERNEL,
-            workgroups: self.workspace_count.min(items.len()) as u32,
-            work: 0,
-        };
-        stream.dispatch_whole(&self.program, dispatch, &params, self.buffers.clone())?;
-        self.downloader.request(stream, item_buffer, 0, (size_of_val(&items[..]) / 4) as u32)?;
+        self.uploader.upload(stream, &counters, (counter_buffer, 0))?;
+        self.uploader.upload(stream, &items, (item_buffer, 0))?;
+        self.uploader.upload(stream, &chains, (chain_buffer, 0))?;
+        // The kernel applies its own budget, and a dispatch without work is not split.
+        let workgroups = item_count.min(self.workspace_count as u32);
+        let dispatch = Dispatch { kernel: KERNEL, workgroups, work: 0 };
+        stream.dispatch(&self.program, dispatch, params, &self.buffers.each_ref())?;
+        self.downloader.request(stream, (item_buffer, 0), (size_of_val(&items[..]) / 4) as u32)?;
         refill(self);
         self.downloader.receive(&mut self.stream, &mut items)?;
         let accumulators = self.stream.read_accumulators()?;
@@ -281,10 +265,8 @@ impl<'a> GpuCounter<'a> {
         // The kernel stops early if it runs out of items, so only the work done sizes the next budget.
         let work = accumulators[WORK as usize] * ACCESSES_PER_WORK;
         self.budgets.record_submission(&[(KERNEL, work)].into(), start.elapsed());
-        Ok(DispatchResult {
-            results: self.collect_results(items)?,
-            leaf_count: accumulators[LEAVES as usize],
-        })
+        let leaf_count = accumulators[LEAVES as usize];
+        Ok(DispatchResult { results: self.collect_results(items)?, leaf_count })
     }
 
     /// The first items, as many as fit the buffers, and their tables.
@@ -317,11 +299,8 @@ impl<'a> GpuCounter<'a> {
                 let part = Task { col_sets, weight: 1, ..pending.task.clone() };
                 CpuCounter::new(self.context, self.catalog).count_task(&part)?
             } else {
-                check_invariant(
-                    "leaves that are in no entry of a table",
-                    0u32,
-                    item.missing_leaves,
-                )?;
+                let quantity = "leaves that are in no entry of a table";
+                check_invariant(quantity, 0u32, item.missing_leaves)?;
                 u128::from(item.high_sum) << 32 | u128::from(item.low_sum)
             };
             pending.unfinished_items -= 1;

@@ -6,20 +6,11 @@ use crate::count::plan::Plan;
 use crate::count::tests::{count_on_cpu, list_tasks};
 use crate::error::Error;
 use crate::gpu::Gpu;
-use crate::gpu::reflection::assert_matches_host;
+use crate::gpu::reflection::assert_portable;
 
 #[test]
-fn shader_matches_host() {
-    let constants = [
-        ("STACK_CAPACITY", STACK_CAPACITY),
-        ("ROOT_CAPACITY", ROOT_CAPACITY),
-        ("LEAVES", LEAVES),
-        ("WORK", WORK),
-    ];
-    for n in [1, 26, 32] {
-        let structs = [Params::LAYOUT, WorkItem::LAYOUT, TableRows::LAYOUT];
-        assert_matches_host(&get_shader(n, 16_384, false), &structs, &constants);
-    }
+fn shader_is_portable() {
+    [1, 26, 32].map(|n| get_shader(n, 16_384, false)).iter().for_each(assert_portable);
 }
 
 /// Runs `test` on a counter that has `tasks`, at positions from 0.
@@ -52,17 +43,9 @@ fn find_short_task(plan: &Plan, outer_count: u32) -> Task {
 #[test]
 #[ignore = "needs an adapter"]
 fn tasks_of_large_boards_match_cpu() {
-    let cases = [
-        (23, &[4, 6, 7][..]),
-        (24, &[4, 6, 7]),
-        (25, &[5, 7]),
-        (26, &[4, 6, 8]),
-        (28, &[7]),
-        (29, &[6]),
-        (30, &[9]),
-        (32, &[10]),
-    ];
-    for (n, outer_counts) in cases {
+    let small = [(23, &[4, 6, 7][..]), (24, &[4, 6, 7]), (25, &[5, 7]), (26, &[4, 6, 8])];
+    let large = [(28, &[7][..]), (29, &[6]), (30, &[9]), (32, &[10])];
+    for (n, outer_counts) in small.into_iter().chain(large) {
         let plan = Plan::new(n, Shard::WHOLE);
         let tasks = Vec::from_iter(outer_counts.iter().map(|&count| find_short_task(&plan, count)));
         let expected = Vec::from_iter(tasks.iter().map(|task| count_on_cpu(&plan, task)));
@@ -83,7 +66,7 @@ fn saturate_entries(counter: &mut GpuCounter) {
     item.missing_leaves = (words.len() as u32 * 2).wrapping_mul(0xffff);
     let table_words = (counter.subtable_count as u32) << (counter.params.index_bits - 2);
     let (offset, mut uploader) = (item.workspace * 2 * table_words, Uploader::new(1 << 16));
-    uploader.upload(&mut counter.stream, &words, &counter.buffers[6], offset).unwrap();
+    uploader.upload(&mut counter.stream, &words, (&counter.buffers[6], offset)).unwrap();
 }
 
 #[test]

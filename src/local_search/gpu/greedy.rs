@@ -1,28 +1,27 @@
 //! Runs `shaders/local_search/greedy.wgsl`.
 
-use super::DeviceState;
+use super::{DeviceState, SetParams};
+use crate::device_board::BatchParams;
 use crate::error::Result;
-use crate::gpu::{Dispatch, Shader, Stream, include_shaders, shader_bindings, shader_struct};
+use crate::gpu::{Dispatch, Shader, Stream, build_shader, shader_struct};
 use crate::local_search::tiling::GreedyPass;
 
-pub(super) const TILES_PER_WORKGROUP: u32 = 8;
-pub(super) const MAX_BATCH_ROWS: u32 = 512;
+const TILES_PER_WORKGROUP: u32 = 8;
+
+/// The most rows of a tile in one dispatch. At 74 iterations each, they stay within Mesa's limit.
+const MAX_BATCH_ROWS: u32 = 512;
 
 /// An accumulator.
 pub(super) const ASSIGNED_ROWS: u32 = 0;
 
 shader_struct! {
-    pub(super) struct Params {
-        first_workgroup: u32,
-        n: u32,
-        segment_first_row: u32,
-        first_row: u32,
-        row_count: u32,
-        residue_bits: u32,
-        segment_residues: u32,
-        first_diag_residue: u32,
+    struct Params {
+        rows: BatchParams,
+        /// The bound segment of each set. Tiles with lines elsewhere are skipped.
+        diags: SetParams,
         first_anti_residue: u32,
         first_col_residue: u32,
+        /// The row residues of this dispatch.
         first_tile: u32,
         tile_count: u32,
         slope: u32,
@@ -31,71 +30,34 @@ shader_struct! {
     }
 }
 
-shader_bindings! {
-    struct Bindings { board, diags, antis, cols }
-}
-
 pub(super) fn get_shader() -> Shader {
-    Shader {
-        name: "greedy",
-        source: include_shaders!("shared/common", "local_search/tiling", "local_search/greedy"),
-        constants: Vec::new(),
-        kernels: &["assign_greedy"],
-        bindings: Bindings::NAMES,
-        params_bytes: size_of::<Params>(),
-    }
+    build_shader!(
+        Params,
+        ["local_search/tiling", "local_search/greedy"],
+        TILES_PER_WORKGROUP,
+        ASSIGNED_ROWS
+    )
 }
 
-pub(super) fn assign_greedy(
-    stream: &mut Stream,
-    state: &DeviceState,
-    passes: &[GreedyPass],
-) -> Result<u32> {
-    let program = state.device.get_program(&get_shader())?;
-    let [diag_segments, anti_segments, col_segments] =
-        state.occupied_lines.each_ref().map(|lines| &lines.segments);
-    // On most adapters each set has one segment, and so there is one combination.
-    let segment_combinations = diag_segments.iter().flat_map(|diags| {
-        anti_segments
-            .iter()
-            .flat_map(move |antis| col_segments.iter().map(move |cols| [diags, antis, cols]))
-    });
-    for pass in passes {
-        for batch in state.board.iter_batches_of(MAX_BATCH_ROWS << state.tiling.residue_bits) {
-            let tile_count = pass.row_residues.len() as u32;
-            let rows_per_tile = (batch.rows.len() as u32).div_ceil(state.tiling.modulus());
-            let dispatch = Dispatch {
-                kernel: "assign_greedy",
-                workgroups: tile_count.div_ceil(TILES_PER_WORKGROUP),
-                work: u64::from(tile_count) * u64::from(rows_per_tile),
-            };
-            for [diags, antis, cols] in segment_combinations.clone() {
-                let get_params = |first_workgroup| Params {
-                    first_workgroup,
-                    n: state.n,
-                    segment_first_row: batch.segment_first_row,
-                    first_row: batch.rows.start,
-                    row_count: batch.rows.len() as u32,
-                    residue_bits: state.tiling.residue_bits,
-                    segment_residues: state.segment_residues,
-                    first_diag_residue: diags.items.start,
-                    first_anti_residue: antis.items.start,
-                    first_col_residue: cols.items.start,
-                    first_tile: pass.row_residues.start,
-                    tile_count,
-                    slope: state.tiling.slope(),
-                    shift: pass.shift,
-                    seed: pass.seed,
-                };
-                let bindings = Bindings {
-                    board: batch.board,
-                    diags: &diags.buffer,
-                    antis: &antis.buffer,
-                    cols: &cols.buffer,
-                };
-                stream.dispatch(&program, dispatch, get_params, bindings)?;
-            }
+pub(super) fn run_pass(stream: &mut Stream, state: &DeviceState, pass: &GreedyPass) -> Result<()> {
+    let (program, tiling) = (state.device.get_program(&get_shader())?, state.tiling);
+    let [diags, antis, cols] = state.occupied_lines.each_ref().map(|lines| &lines.segments);
+    let (&GreedyPass { ref row_residues, shift, seed }, slope) = (pass, tiling.slope());
+    let (first_tile, tile_count) = (row_residues.start, row_residues.len() as u32);
+    let mut params = Params { first_tile, tile_count, slope, shift, seed, ..Params::default() };
+    for batch in state.board.iter_batches_of(MAX_BATCH_ROWS << tiling.residue_bits) {
+        let work =
+            u64::from(tile_count) * u64::from(batch.params.row_count.div_ceil(tiling.modulus()));
+        let workgroups = tile_count.div_ceil(TILES_PER_WORKGROUP);
+        let dispatch = Dispatch { kernel: "assign_greedy", workgroups, work };
+        // On most adapters each set has one segment, and so there is one combination.
+        for (diags, antis, cols) in itertools::iproduct!(diags, antis, cols) {
+            (params.rows, params.diags) = (batch.params, state.get_set_params(diags));
+            params.first_anti_residue = antis.items.start;
+            params.first_col_residue = cols.items.start;
+            let buffers = [batch.board, &diags.buffer, &antis.buffer, &cols.buffer];
+            stream.dispatch(&program, dispatch, params, &buffers)?;
         }
     }
-    Ok(stream.read_accumulators()?[ASSIGNED_ROWS as usize] as u32)
+    Ok(())
 }

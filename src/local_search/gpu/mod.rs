@@ -9,6 +9,7 @@ mod unassign;
 
 use wgpu::Buffer;
 
+use self::unassign::Recorder;
 use super::kernels::{
     BlockOrder, EjectionCounts, EjectionRound, Kernels, SearchBackend, SearchSetup, get_slot_bits,
 };
@@ -17,7 +18,7 @@ use crate::check::PendingSolution;
 use crate::device_board::DeviceBoard;
 use crate::error::Result;
 use crate::geometry::Line;
-use crate::gpu::{Device, Gpu, SegmentedBuffer, Shader, Stream};
+use crate::gpu::{Device, Gpu, Segment, SegmentedBuffer, Shader, Stream, Uploader, shader_struct};
 use crate::initial::BoardBuilder;
 use crate::runtime::{Context, Phase};
 
@@ -32,6 +33,11 @@ pub(crate) fn get_shaders(_: &Device) -> Vec<Shader> {
         pending::get_shader(),
         eject::get_shader(),
     ]
+}
+
+shader_struct! {
+    /// A segment of a set of lines, which has the residues from `first_residue` on.
+    struct SetParams { residue_bits: u32, segment_residues: u32, first_residue: u32 }
 }
 
 impl SearchBackend for Gpu {
@@ -49,16 +55,7 @@ impl SearchBackend for Gpu {
         let state = DeviceState::new(device, setup)?;
         log::trace!("allocated the device buffers");
         let stream = Stream::new(device, context)?;
-        Ok(Box::new(GpuKernels {
-            context,
-            stream,
-            state,
-            builder,
-            is_modified: false,
-            orders: [BlockOrder::identity(1); 2],
-            chain_count: 0,
-            round_count: 0,
-        }))
+        Ok(Box::new(GpuKernels { stream, state, builder, is_modified: false }))
     }
 }
 
@@ -67,6 +64,7 @@ struct DeviceState<'a> {
     device: &'a Device,
     setup: SearchSetup<'a>,
     n: u32,
+    swap_row_count: u32,
     tiling: Tiling,
     /// Its row flags mark the rejected rows, and later the pending rows.
     board: DeviceBoard,
@@ -84,7 +82,11 @@ struct DeviceState<'a> {
     /// The swap rows, and then two copies of the chains' rows and columns, which rounds alternate.
     lists: Buffer,
     candidates: Buffer,
-    chain_states: Buffer,
+    states: Buffer,
+    orders: [BlockOrder; 2],
+    /// The length of the chains' lists in the previous round, and the number of rounds so far.
+    chain_count: u32,
+    round_count: u32,
 }
 
 impl<'a> DeviceState<'a> {
@@ -97,6 +99,7 @@ impl<'a> DeviceState<'a> {
         let table_len = (1 << get_slot_bits(max_chains))
             .max(unassign::get_slot_count(n.min(device.get_batch_len())));
         let position_count = BlockOrder::identity(n).position_mask + 1;
+        let swap_row_count = setup.swap_rows.map_or(0, <[u32]>::len) as u32;
         let words = [
             ("table", table_len),
             ("slot filter", table_len / 32),
@@ -104,129 +107,100 @@ impl<'a> DeviceState<'a> {
             ("column ranks", position_count),
             ("chain ranks", BlockOrder::identity(max_chains).position_mask + 1),
             ("chain marks", max_chains.div_ceil(32)),
-            ("lists", setup.swap_rows.map_or(0, <[u32]>::len) as u32 + 4 * max_chains),
+            ("lists", swap_row_count + 4 * max_chains),
             ("candidates", eject::CANDIDATE_WORDS * setup.max_candidates),
             ("chain states", eject::CHAIN_STATE_WORDS * max_chains),
         ];
         let line_bytes =
             u64::from(tiling.modulus()) * Line::ALL.map(residue_bytes).iter().sum::<u64>();
         let other_bytes: u64 = words.iter().map(|&(_, count)| 4 * u64::from(count)).sum();
-        device.allocate(
-            DeviceBoard::get_bytes(n) + u64::from(n / 8) + line_bytes + other_bytes,
-            || {
-                let [
-                    table,
-                    slot_filter,
-                    row_ranks,
-                    col_ranks,
-                    chain_ranks,
-                    chain_marks,
-                    lists,
-                    candidates,
-                    chain_states,
-                ] = words.map(|(label, count)| device.create_storage_buffer(label, count));
-                let create_lines = |kind| {
-                    SegmentedBuffer::new(
-                        device,
-                        "lines",
-                        tiling.modulus(),
-                        segment_residues,
-                        64 * tiling.get_residue_words64(kind),
-                    )
-                };
-                Self {
-                    device,
-                    setup,
-                    n,
-                    tiling,
-                    board: DeviceBoard::new(device, n),
-                    occupied_lines: Line::ALL.map(create_lines),
-                    segment_residues,
-                    free_cols: SegmentedBuffer::new(
-                        device,
-                        "free columns",
-                        n,
-                        DeviceBoard::get_segment_rows(device),
-                        1,
-                    ),
-                    table,
-                    slot_filter,
-                    ranks: [row_ranks, col_ranks, chain_ranks],
-                    chain_marks,
-                    lists,
-                    candidates,
-                    chain_states,
-                }
-            },
-        )
+        let bytes = DeviceBoard::get_bytes(n) + u64::from(n / 8) + line_bytes + other_bytes;
+        let create_lines = |kind| {
+            let bits = 8 * residue_bytes(kind) as u32;
+            SegmentedBuffer::new(device, "lines", tiling.modulus(), segment_residues, bits)
+        };
+        device.allocate(bytes, || {
+            let [table, slot_filter, ranks @ .., chain_marks, lists, candidates, states] =
+                words.map(|(label, count)| device.create_storage_buffer(label, count));
+            Self {
+                device,
+                setup,
+                n,
+                swap_row_count,
+                tiling,
+                board: DeviceBoard::new(device, n),
+                occupied_lines: Line::ALL.map(create_lines),
+                segment_residues,
+                free_cols: DeviceBoard::create_array(device, "free columns", n, 1),
+                table,
+                slot_filter,
+                ranks,
+                chain_marks,
+                lists,
+                candidates,
+                states,
+                orders: Default::default(),
+                chain_count: 0,
+                round_count: 0,
+            }
+        })
+    }
+
+    fn get_set_params(&self, segment: &Segment) -> SetParams {
+        let (residue_bits, segment_residues) = (self.tiling.residue_bits, self.segment_residues);
+        SetParams { residue_bits, segment_residues, first_residue: segment.items.start }
     }
 
     /// The offsets of the chains' rows and columns in `lists` during round `round_index`.
     fn get_list_offsets(&self, round_index: u32) -> [u32; 2] {
-        let (first, len) =
-            (self.setup.swap_rows.map_or(0, <[u32]>::len) as u32, self.setup.max_active_chains);
-        [0, 1].map(|list| first + (2 * (round_index % 2) + list) * len)
+        let len = self.setup.max_active_chains;
+        [0, 1].map(|list| self.swap_row_count + (2 * (round_index % 2) + list) * len)
     }
 }
 
 struct GpuKernels<'a> {
-    context: &'a Context,
     stream: Stream<'a>,
     state: DeviceState<'a>,
     /// The host's board: the initial one, and in the end the solution.
     builder: BoardBuilder<'a>,
     /// Whether the device's board differs from the host's.
     is_modified: bool,
-    orders: [BlockOrder; 2],
-    /// The length of the chains' lists in the last round, and the number of rounds so far.
-    chain_count: u32,
-    round_count: u32,
 }
 
 impl Kernels for GpuKernels<'_> {
     fn unassign_conflicts(&mut self, kinds: &[Line]) -> Result<u32> {
-        unassign::unassign_conflicts(
-            self.context,
-            &mut self.stream,
-            &self.state,
-            &mut self.builder,
-            kinds,
-        )
+        Recorder::new(&mut self.stream, &self.state)?.unassign_conflicts(&mut self.builder, kinds)
     }
 
     fn occupy_lines(&mut self, _queen_count: u32) -> Result<u64> {
-        unassign::occupy_lines(self.context, &mut self.stream, &self.state, &mut self.builder)
+        Recorder::new(&mut self.stream, &self.state)?.occupy_lines(&mut self.builder)
     }
 
     fn assign_greedy(&mut self, passes: &[GreedyPass]) -> Result<u32> {
         self.is_modified = true;
-        greedy::assign_greedy(&mut self.stream, &self.state, passes)
+        passes.iter().try_for_each(|pass| greedy::run_pass(&mut self.stream, &self.state, pass))?;
+        Ok(self.stream.read_accumulators()?[greedy::ASSIGNED_ROWS as usize] as u32)
     }
 
     fn list_pending(&mut self, orders: [BlockOrder; 2]) -> Result<u64> {
-        (self.is_modified, self.orders) = (true, orders);
-        eject::upload_swap_rows(&mut self.stream, &self.state)?;
-        pending::list_pending(&mut self.stream, &self.state, orders)
+        (self.is_modified, self.state.orders) = (true, orders);
+        let (rows, target) =
+            (self.state.setup.swap_rows.unwrap_or_default(), (&self.state.lists, 0));
+        Uploader::new(size_of_val(rows) as u64).upload(&mut self.stream, rows, target)?;
+        pending::list_pending(&mut self.stream, &self.state)
     }
 
     fn eject(&mut self, round: &EjectionRound) -> Result<EjectionCounts> {
-        let previous_count = std::mem::replace(&mut self.chain_count, round.chain_count());
-        self.round_count += 1;
-        pending::refill_chains(
-            &mut self.stream,
-            &self.state,
-            self.orders,
-            self.round_count,
-            previous_count,
-            round,
-        )?;
-        eject::run_round(&mut self.stream, &self.state, self.round_count, round)
+        self.state.round_count += 1;
+        pending::refill_chains(&mut self.stream, &self.state, round)?;
+        self.state.chain_count = round.chain_count();
+        eject::run_round(&mut self.stream, &self.state, round)
     }
 
     fn finish(mut self: Box<Self>) -> Result<PendingSolution> {
-        let mut solution = PendingSolution::new(self.builder.finish(self.context)?);
+        let mut solution = PendingSolution::new(self.builder.finish(self.stream.context)?);
         if self.is_modified {
-            self.state.board.download(self.context, &mut self.stream, &mut solution)?;
+            self.state.board.download(&mut self.stream, &mut solution)?;
         }
         Ok(solution)
     }

@@ -1,28 +1,24 @@
 //! Runs `shaders/local_search/pending.wgsl`.
 
-use std::sync::Arc;
-
 use wgpu::Buffer;
 
 use super::{DeviceState, free_cols};
 use crate::error::Result;
-use crate::gpu::{
-    Dispatch, Program, SegmentedBuffer, Shader, Stream, include_shaders, shader_bindings,
-    shader_struct,
-};
-use crate::local_search::kernels::{BlockOrder, EjectionRound};
+use crate::gpu::{Dispatch, Program, Shader, Stream, build_shader, shader_struct};
+use crate::local_search::kernels::{BLOCK_BITS, BlockOrder, EjectionRound};
+
+const BLOCK_WORDS: u32 = BLOCK_BITS / 32;
 
 /// An accumulator.
 pub(super) const MEMBER_COUNT: u32 = 0;
 
 shader_struct! {
-    pub(super) struct Params {
-        first_workgroup: u32,
+    struct Params {
+        /// The indices that `bits` covers.
         first_index: u32,
         index_count: u32,
-        block_multiplier: u32,
-        block_offset: u32,
-        position_mask: u32,
+        order: BlockOrder,
+        /// The selected ranks, and the offsets of their values and of the output in `values`.
         first_rank: u32,
         rank_count: u32,
         source_offset: u32,
@@ -30,162 +26,96 @@ shader_struct! {
     }
 }
 
-shader_bindings! {
-    struct Bindings { values, bits, ranks }
-}
-
 pub(super) fn get_shader() -> Shader {
-    Shader {
-        name: "pending",
-        source: include_shaders!(
-            "shared/common",
-            "shared/split",
-            "shared/scan",
-            "local_search/pending"
-        ),
-        constants: Vec::new(),
-        kernels: &[
-            "mark_unassigned_rows",
-            "mark_active_chains",
-            "count_blocks",
-            "scan_blocks",
-            "select_indices",
-            "select_values",
-        ],
-        bindings: Bindings::NAMES,
-        params_bytes: size_of::<Params>(),
-    }
+    build_shader!(Params, ["local_search/pending"], BLOCK_WORDS, MEMBER_COUNT)
 }
 
 /// One segment of a bitset, with the ranks of the whole set.
 #[derive(Clone, Copy)]
 struct RankedSegment<'a> {
+    program: &'a Program,
     params: Params,
-    bindings: Bindings<'a>,
+    /// The values, the bits and the ranks.
+    buffers: [&'a Buffer; 3],
 }
 
-struct Recorder<'a> {
-    state: &'a DeviceState<'a>,
-    program: Arc<Program>,
+impl RankedSegment<'_> {
+    fn record(&self, stream: &mut Stream, kernel: &'static str, count: u32) -> Result<()> {
+        // An invocation reads up to 128 consecutive words.
+        let dispatch = Dispatch::for_invocations(kernel, count, 16);
+        stream.dispatch(self.program, dispatch, self.params, &self.buffers)
+    }
 }
 
-pub(super) fn list_pending(
-    stream: &mut Stream,
-    state: &DeviceState,
-    orders: [BlockOrder; 2],
-) -> Result<u64> {
-    let recorder = Recorder::new(state)?;
-    let [row_segments, col_segments] =
-        [0, 1].map(|list| recorder.get_pending_segments(list, orders[list]));
-    for (&segment, board) in row_segments.iter().zip(&state.board.cols.segments) {
-        recorder.record_marks(stream, "mark_unassigned_rows", segment, &board.buffer)?;
+/// The segments of the pending rows for `list` 0, and of the pending columns for 1.
+fn list_segments<'a>(
+    state: &'a DeviceState,
+    program: &'a Program,
+    list: usize,
+) -> Vec<RankedSegment<'a>> {
+    let (set, order) = ([&state.board.row_flags, &state.free_cols][list], state.orders[list]);
+    let segments = set.segments.iter().map(|segment| {
+        let (first_index, index_count) = (segment.items.start, segment.items.len() as u32);
+        let params = Params { first_index, index_count, order, ..Params::default() };
+        let buffers = [&state.lists, &segment.buffer, &state.ranks[list]];
+        RankedSegment { program, params, buffers }
+    });
+    segments.collect()
+}
+
+fn record_ranks(stream: &mut Stream, segments: &[RankedSegment]) -> Result<()> {
+    for segment in segments {
+        segment.record(stream, "count_blocks", segment.params.order.position_mask + 1)?;
+    }
+    segments[0].record(stream, "scan_blocks", 1)
+}
+
+pub(super) fn list_pending(stream: &mut Stream, state: &DeviceState) -> Result<u64> {
+    let program = state.device.get_program(&get_shader())?;
+    let [rows, cols] = [0, 1].map(|list| list_segments(state, &program, list));
+    for (mut segment, board) in rows.iter().copied().zip(&state.board.cols.segments) {
+        segment.buffers[0] = &board.buffer;
+        segment.record(stream, "mark_unassigned_rows", segment.params.index_count.div_ceil(32))?;
     }
     free_cols::mark_free_cols(stream, state)?;
-    recorder.record_ranks(stream, &row_segments)?;
-    recorder.record_ranks(stream, &col_segments)?;
+    record_ranks(stream, &rows)?;
+    record_ranks(stream, &cols)?;
     Ok(stream.read_accumulators()?[MEMBER_COUNT as usize])
 }
 
-/// Fills the lists of round `round_index` from the previous round's `previous_count` entries and
-/// from the pending sets. It accumulates the number of surviving rows and columns.
+/// Fills the lists of the current round from those of the previous one, and from the pending sets.
+/// It accumulates the number of surviving rows and columns.
 pub(super) fn refill_chains(
     stream: &mut Stream,
     state: &DeviceState,
-    orders: [BlockOrder; 2],
-    round_index: u32,
-    previous_count: u32,
     round: &EjectionRound,
 ) -> Result<()> {
-    let recorder = Recorder::new(state)?;
-    for (list, order) in orders.into_iter().enumerate() {
+    let program = &*state.device.get_program(&get_shader())?;
+    for list in 0..2 {
         let [source_offset, target_offset] =
-            [round_index - 1, round_index].map(|index| state.get_list_offsets(index)[list]);
+            [1, 0].map(|age| state.get_list_offsets(state.round_count - age)[list]);
         if round.surviving_count > 0 {
-            let params = Params {
-                index_count: previous_count,
-                rank_count: round.surviving_count,
+            let (index_count, rank_count) = (state.chain_count, round.surviving_count);
+            let mut params = Params {
+                index_count,
+                rank_count,
                 source_offset,
                 target_offset,
-                ..Recorder::get_params(BlockOrder::identity(previous_count))
+                ..Params::default()
             };
-            let bindings =
-                Bindings { values: &state.lists, bits: &state.chain_marks, ranks: &state.ranks[2] };
-            let segment = RankedSegment { params, bindings };
-            recorder.record_marks(stream, "mark_active_chains", segment, &state.lists)?;
-            recorder.record_ranks(stream, &[segment])?;
-            recorder.record(stream, "select_values", params.rank_count, segment)?;
+            params.order = BlockOrder::identity(index_count);
+            let buffers = [&state.lists, &state.chain_marks, &state.ranks[2]];
+            let segment = RankedSegment { program, params, buffers };
+            segment.record(stream, "mark_active_chains", index_count.div_ceil(32))?;
+            record_ranks(stream, &[segment])?;
+            segment.record(stream, "select_values", rank_count)?;
         }
-        for mut segment in recorder.get_pending_segments(list, order) {
+        for mut segment in list_segments(state, program, list) {
             segment.params.first_rank = round.refill_ranks.start;
             segment.params.rank_count = round.refill_ranks.len() as u32;
             segment.params.target_offset = target_offset + round.surviving_count;
-            recorder.record(stream, "select_indices", segment.params.rank_count, segment)?;
+            segment.record(stream, "select_indices", segment.params.rank_count)?;
         }
     }
     Ok(())
-}
-
-impl<'a> Recorder<'a> {
-    fn new(state: &'a DeviceState) -> Result<Self> {
-        Ok(Self { state, program: state.device.get_program(&get_shader())? })
-    }
-
-    fn get_params(order: BlockOrder) -> Params {
-        Params {
-            block_multiplier: order.multiplier,
-            block_offset: order.offset,
-            position_mask: order.position_mask,
-            ..Params::default()
-        }
-    }
-
-    /// The segments of the pending rows for `list` 0, and of the pending columns for 1.
-    fn get_pending_segments(&self, list: usize, order: BlockOrder) -> Vec<RankedSegment<'a>> {
-        let set: &SegmentedBuffer = [&self.state.board.row_flags, &self.state.free_cols][list];
-        let segments = set.segments.iter().map(|segment| RankedSegment {
-            params: Params {
-                first_index: segment.items.start,
-                index_count: segment.items.len() as u32,
-                ..Self::get_params(order)
-            },
-            bindings: Bindings {
-                values: &self.state.lists,
-                bits: &segment.buffer,
-                ranks: &self.state.ranks[list],
-            },
-        });
-        segments.collect()
-    }
-
-    fn record_marks(
-        &self,
-        stream: &mut Stream,
-        kernel: &'static str,
-        segment: RankedSegment,
-        values: &Buffer,
-    ) -> Result<()> {
-        let bindings = Bindings { values, ..segment.bindings };
-        let word_count = segment.params.index_count.div_ceil(32);
-        self.record(stream, kernel, word_count, RankedSegment { bindings, ..segment })
-    }
-
-    fn record_ranks(&self, stream: &mut Stream, segments: &[RankedSegment]) -> Result<()> {
-        for &segment in segments {
-            self.record(stream, "count_blocks", segment.params.position_mask + 1, segment)?;
-        }
-        self.record(stream, "scan_blocks", 1, segments[0])
-    }
-
-    fn record(
-        &self,
-        stream: &mut Stream,
-        kernel: &'static str,
-        invocation_count: u32,
-        segment: RankedSegment,
-    ) -> Result<()> {
-        // An invocation reads up to 128 consecutive words.
-        let dispatch = Dispatch::for_invocations(kernel, invocation_count, 16);
-        let get_params = |first_workgroup| Params { first_workgroup, ..segment.params };
-        stream.dispatch(&self.program, dispatch, get_params, segment.bindings)
-    }
 }
