@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use nqueens::{Board, Error, Forbidden};
 
-use super::console::Console;
-use super::each::Puzzles;
-use super::input::{ConstraintOptions, InputOptions};
+use super::input::{ConstraintOptions, Input, InputOptions};
 use super::number::parse_board_size;
 use super::session::Session;
 
@@ -41,51 +39,33 @@ impl EnumerationInput {
         self.from.is_none() && self.constraints.blocked.is_none()
     }
 
-    fn get_input(&self) -> Result<InputOptions> {
-        ensure!(
-            self.n.zip(self.input.n).is_none_or(|(a, b)| a == b),
-            "N and -n give different sizes"
-        );
-        Ok(InputOptions { n: self.n.or(self.input.n), ..self.input.clone() })
+    pub fn create_input<'a>(&self, session: &'a Session) -> Result<Input<'a>> {
+        let n = self.n.or(self.input.n);
+        ensure!(self.input.n.is_none() || self.input.n == n, "N and -n give different sizes");
+        Ok(Input::new(session, &InputOptions { n, ..self.input.clone() }, &self.constraints, true))
     }
 
-    /// Calls `answer` with the file of `--from`.
-    pub fn with_puzzles(&self, answer: impl FnOnce(Puzzles) -> Result<()>) -> Result<()> {
-        let path = self.from.as_deref().context("--each needs --from FILE")?;
-        answer(Puzzles {
-            path,
-            input: &self.get_input()?,
-            constraints: &self.constraints,
-            is_partial: true,
+    pub fn read_puzzle(&self, session: &Session) -> Result<Puzzle> {
+        let (input, console) = (self.create_input(session)?, &session.console);
+        console.record(|it| (it.n, it.unique) = (self.n.map(u64::from), Some(self.unique)));
+        if let Some(path) = &self.from {
+            let reading = input.read_board(path)?;
+            let shared_row = reading.check_rows().err().map(Puzzle::SharedRow);
+            return Ok(shared_row.unwrap_or(Puzzle::Given(reading.board, reading.forbidden)));
+        }
+        let (InputOptions { notation, board, field, .. }, n) = (&self.input, self.n.unwrap_or(0));
+        let flags = [
+            notation.map(|_| "--notation"),
+            board.map(|_| "--board"),
+            field.as_ref().map(|_| "--field"),
+        ];
+        flags
+            .iter()
+            .flatten()
+            .for_each(|it| console.warn(format!("{it} has no effect without --from")));
+        Ok(match self.is_plain() {
+            true => Puzzle::Plain(n),
+            false => Puzzle::Given(Board::empty(n)?, input.read_blocked(n, None)?),
         })
-    }
-
-    pub fn read_puzzle(&self, session: &Session, console: &mut Console) -> Result<Puzzle> {
-        let input = self.get_input()?;
-        console.report.n = self.n.map(u64::from);
-        console.report.unique = Some(self.unique);
-        let Some(path) = &self.from else {
-            for (flag, is_given) in [
-                ("--notation", self.input.notation.is_some()),
-                ("--board", self.input.board.is_some()),
-                ("--field", self.input.field.is_some()),
-            ] {
-                if is_given {
-                    console.warn(format!("{flag} has no effect without --from"));
-                }
-            }
-            let n = self.n.unwrap_or(0);
-            return Ok(match self.is_plain() {
-                true => Puzzle::Plain(n),
-                false => Puzzle::Given(
-                    Board::empty(n)?,
-                    self.constraints.create_blocked_file(session).read(n, None, console)?,
-                ),
-            });
-        };
-        let reading = self.constraints.read_file(&input, path, true, session, console)?;
-        Ok(reading
-            .check_rows()
-            .map_or_else(Puzzle::SharedRow, |()| Puzzle::Given(reading.board, reading.forbidden)))
     }
 }

@@ -2,7 +2,8 @@
 
 use nqueens::{AdapterError, Error, InputError};
 
-pub fn get_hint(error: &Error) -> Option<String> {
+/// The remedy after a semicolon, or an empty string.
+pub fn get_hint(error: &Error) -> String {
     let hint = match error {
         Error::NoAdapter(AdapterError::NoneFound) => {
             "install your card's Vulkan driver, or Mesa's lavapipe for a software adapter (on \
@@ -11,9 +12,9 @@ pub fn get_hint(error: &Error) -> Option<String> {
         Error::OutOfGpuMemory { .. } => "use --backend cpu",
         Error::InvalidInput(InputError::EmptyRows { .. }) => "use `nqueens complete`",
         Error::InvalidInput(InputError::GridTooLarge { .. }) => "use txt or npy, or draw a picture",
-        _ => return None,
+        _ => return String::new(),
     };
-    Some(hint.to_owned())
+    format!("; {hint}")
 }
 
 /// Replaces the reader's names for its options with their flags.

@@ -1,18 +1,18 @@
 //! Reading a command's boards.
 
-use std::io::{self, Read};
+use std::cell::{OnceCell, RefCell};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Stdout, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use nqueens::format::{Fields, Notation, ReadOptions, Reader, Reading, Record, Selection};
+use nqueens::{Error, Forbidden};
 
-use super::blocked::BlockedFile;
-use super::console::Console;
+use super::hints;
 use super::number::{parse_board_size, parse_positive};
-use super::result_lines::ResultLines;
 use super::session::Session;
-use super::source::{get_file_bytes, get_name, open};
 
 /// A file of many boards may have the same warning for each.
 const MAX_WARNINGS: usize = 10;
@@ -35,79 +35,13 @@ pub struct InputOptions {
 }
 
 fn parse_selection(text: &str) -> Result<Selection, String> {
-    if text.eq_ignore_ascii_case("last") {
-        Ok(Selection::Last)
-    } else {
-        parse_positive(text).map(Selection::Number)
+    match text.eq_ignore_ascii_case("last") {
+        true => Ok(Selection::Last),
+        false => parse_positive(text).map(Selection::Number),
     }
 }
 
-/// An input that first flushes the results so far, since a read may block.
-struct Flushing<'a, R>(R, Option<&'a ResultLines>);
-
-impl<R: Read> Read for Flushing<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.map_or(Ok(()), ResultLines::flush)?;
-        self.0.read(buffer)
-    }
-}
-
-impl InputOptions {
-    /// Passes each record, or the selected one, to `visit`, and names the file in any error.
-    pub fn read_records(
-        &self,
-        path: &Path,
-        reader: Reader,
-        puzzle_field: Option<&str>,
-        lines: Option<&ResultLines>,
-        session: &Session,
-        mut visit: impl FnMut(Record) -> nqueens::Result<()>,
-    ) -> Result<()> {
-        let fields = Fields { board: self.field.as_deref(), puzzle: puzzle_field };
-        let reader = reader.line_by_line(lines.is_some() && get_file_bytes(path).is_none());
-        let result = open(path, session).and_then(|input| match self.board {
-            None => reader.read_records(Flushing(input, lines), fields, visit),
-            selection => visit(reader.select_record(input, fields, selection)?),
-        });
-        result.with_context(|| get_name(path))
-    }
-}
-
-pub fn record_reading(console: &mut Console, reading: &Reading) {
-    console.report.record_reading(reading);
-    let base = reading.base;
-    let numbering = if reading.base_assumed {
-        "0-based (if it counts from 1, use --base 1)".to_owned()
-    } else {
-        format!("{base}-based")
-    };
-    console.add_footnote(match reading.notation {
-        Notation::List => format!("Read as a list of columns, {numbering}."),
-        Notation::Pairs => format!("Read as row and column pairs, {numbering}."),
-        Notation::Grid => format!("Read as a grid, row {base} first."),
-        Notation::Fen => format!("Read as FEN, row {base} first."),
-    });
-}
-
-pub fn record_warnings(console: &mut Console, reading: &Reading) {
-    record_file_warnings(console, None, reading);
-}
-
-/// As [`record_warnings`], for one of several files.
-pub fn record_file_warnings(console: &mut Console, file: Option<&str>, reading: &Reading) {
-    for warning in &reading.warnings {
-        let warning = super::hints::name_flags(
-            &file.map_or(warning.clone(), |file| format!("{file}: {warning}")),
-        );
-        if console.report.warnings.len() < MAX_WARNINGS
-            && !console.report.warnings.contains(&warning)
-        {
-            console.warn(warning);
-        }
-    }
-}
-
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Reading")]
 pub struct ConstraintOptions {
     /// More blocked squares, as pairs or as a grid that marks them with X, # or 1
@@ -118,49 +52,166 @@ pub struct ConstraintOptions {
     pub blocked_symbol: Option<char>,
 }
 
-impl ConstraintOptions {
-    /// `partial` is for a board that is to be completed.
-    pub fn create_reader(
-        &self,
+/// Reads the files of a command.
+pub struct Input<'a> {
+    pub session: &'a Session,
+    options: InputOptions,
+    constraints: ConstraintOptions,
+    reader: Reader,
+    /// The file of `--blocked`, since a pipe can be read only once.
+    blocked_bytes: OnceCell<Vec<u8>>,
+    /// With `--each`, the result lines so far. They are flushed before each read, which may block.
+    pub lines: Option<RefCell<BufWriter<Stdout>>>,
+}
+
+struct Flushing<'a, R>(R, &'a Input<'a>);
+
+impl<R: Read> Read for Flushing<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.flush_lines().and_then(|()| self.0.read(buffer))
+    }
+}
+
+impl<'a> Input<'a> {
+    /// `partial` is for boards that are to be completed.
+    pub fn new(
+        session: &'a Session,
         options: &InputOptions,
+        constraints: &ConstraintOptions,
         partial: bool,
-        session: &Session,
-    ) -> Reader {
-        let options = ReadOptions {
-            n: options.n,
-            base: session.options.base,
-            notation: options.notation,
-            partial,
-        };
-        Reader::new(options).blocked_symbol(self.blocked_symbol)
+    ) -> Self {
+        let (&InputOptions { n, notation, .. }, base) = (options, session.options.base);
+        let reader = Reader::new(ReadOptions { n, base, notation, partial })
+            .blocked_symbol(constraints.blocked_symbol);
+        let (options, constraints) = (options.clone(), constraints.clone());
+        Self { session, options, constraints, reader, blocked_bytes: OnceCell::new(), lines: None }
     }
 
-    pub fn create_blocked_file<'a>(&'a self, session: &'a Session) -> BlockedFile<'a> {
-        BlockedFile {
-            path: self.blocked.as_deref(),
-            symbol: self.blocked_symbol.unwrap_or('#'),
-            session,
-            bytes: None,
-        }
+    /// Prepares for a line of results for each record.
+    pub fn with_lines(self) -> Self {
+        self.session.console.needs_open_pipe.set(true);
+        Self { lines: Some(BufWriter::with_capacity(1 << 16, io::stdout()).into()), ..self }
+    }
+
+    pub fn flush_lines(&self) -> io::Result<()> {
+        self.lines.as_ref().map_or(Ok(()), |lines| lines.borrow_mut().flush())
     }
 
     /// Reads one board, reports how, and adds the squares of `--blocked` to those that it forbids.
-    pub fn read_file(
-        &self,
-        options: &InputOptions,
-        path: &Path,
-        partial: bool,
-        session: &Session,
-        console: &mut Console,
-    ) -> Result<Reading> {
-        let (start, reader) = (Instant::now(), self.create_reader(options, partial, session));
-        let fields = Fields { board: options.field.as_deref(), puzzle: None };
-        let reading = open(path, session)
-            .and_then(|input| reader.select_record(input, fields, options.board)?.reading)
-            .with_context(|| get_name(path))?;
-        console.report.read_s = Some(start.elapsed().as_secs_f64());
-        record_reading(console, &reading);
-        record_warnings(console, &reading);
-        Ok(self.create_blocked_file(session).add_to(reading, console)?)
+    pub fn read_board(&self, path: &Path) -> Result<Reading> {
+        let (start, fields) =
+            (Instant::now(), Fields { board: self.options.field.as_deref(), puzzle: None });
+        let select = |file| self.reader.select_record(file, fields, self.options.board)?.reading;
+        let reading = self.open(path).and_then(select).with_context(|| get_name(path))?;
+        self.record_time(start);
+        self.record_reading(&reading, None);
+        Ok(self.add_blocked(reading)?)
     }
+
+    /// Passes each record, or the selected one, to `visit`, and names the file in any error.
+    pub fn read_records(
+        &self,
+        path: &Path,
+        puzzle_field: Option<&str>,
+        mut visit: impl FnMut(Record) -> nqueens::Result<()>,
+    ) -> Result<()> {
+        let fields = Fields { board: self.options.field.as_deref(), puzzle: puzzle_field };
+        let reader =
+            self.reader.line_by_line(self.lines.is_some() && get_file_bytes(path).is_none());
+        let result = self.open(path).and_then(|file| match self.options.board {
+            None => reader.read_records(Flushing(file, self), fields, visit),
+            selection => visit(reader.select_record(file, fields, selection)?),
+        });
+        result.with_context(|| get_name(path))
+    }
+
+    fn open(&self, path: &Path) -> nqueens::Result<impl Read + use<'a>> {
+        let file: Box<dyn Read> =
+            if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) };
+        Ok(self.session.monitor(file, "read", get_file_bytes(path)))
+    }
+
+    pub fn record_time(&self, start: Instant) {
+        self.session.console.record(|report| report.read_s = Some(start.elapsed().as_secs_f64()));
+    }
+
+    /// Reports how the first board was read, and the warnings of each. `file` is one of several.
+    pub fn record_reading(&self, reading: &Reading, file: Option<&str>) {
+        self.record_warnings(reading, file);
+        let (Session { console, input_base, .. }, base) = (self.session, reading.base);
+        if input_base.get().is_some() {
+            return;
+        }
+        input_base.set(Some(base));
+        console.record(|report| report.record_reading(reading));
+        let advice = if reading.base_assumed { " (if it counts from 1, use --base 1)" } else { "" };
+        console.add_footnote(match reading.notation {
+            Notation::List => format!("Read as a list of columns, {base}-based{advice}."),
+            Notation::Pairs => format!("Read as row and column pairs, {base}-based{advice}."),
+            Notation::Grid => format!("Read as a grid, row {base} first."),
+            Notation::Fen => format!("Read as FEN, row {base} first."),
+        });
+    }
+
+    pub fn record_warnings(&self, reading: &Reading, file: Option<&str>) {
+        let console = &self.session.console;
+        for warning in
+            reading.warnings.iter().take_while(|_| console.count_warnings() < MAX_WARNINGS)
+        {
+            console.warn(format_prefix(file) + &hints::name_flags(warning));
+        }
+    }
+
+    /// Adds the squares of `--blocked`, in the size and base of `puzzle`.
+    pub fn add_blocked(&self, mut puzzle: Reading) -> nqueens::Result<Reading> {
+        let base = (puzzle.has_base() && puzzle.board.placed() > 0).then_some(puzzle.base);
+        puzzle.forbidden = puzzle.forbidden.union(self.read_blocked(puzzle.board.n(), base)?);
+        Ok(puzzle)
+    }
+
+    /// The squares count from the file's own stated base, or else from `base`.
+    pub fn read_blocked(&self, n: u32, base: Option<u32>) -> nqueens::Result<Forbidden> {
+        let Some(path) = &self.constraints.blocked else { return Ok(Forbidden::new()) };
+        let (name, is_first) = (get_name(path), self.blocked_bytes.get().is_none());
+        let refuse = |cause| Error::Unreadable { line: None, cause: format!("{name}: {cause}") };
+        let name_file = |error| match error {
+            Error::Unreadable { .. } | Error::Io(_) => refuse(error.to_string()),
+            other => other,
+        };
+        let mut bytes = Vec::new();
+        if is_first {
+            self.open(path)
+                .and_then(|mut it| Ok(it.read_to_end(&mut bytes)?))
+                .map_err(name_file)?;
+        }
+        let (bytes, base) =
+            (self.blocked_bytes.get_or_init(|| bytes), base.or(self.session.options.base));
+        let reader = Reader::new(ReadOptions { n: Some(n), base, notation: None, partial: true });
+        let reader = reader.blocked_symbol(self.constraints.blocked_symbol.or(Some('#')));
+        let reading = reader.read_one(&bytes[..], None).map_err(name_file)?;
+        if is_first && reading.has_base() {
+            let note = format!("Read the blocked squares of {name} as {}-based.", reading.base);
+            self.session.console.add_footnote(note);
+        }
+        let (marks, forbidden) = reading.into_placement();
+        if !forbidden.is_empty() && marks.queens().next().is_some() {
+            return Err(refuse("it has both queens and blocked squares; give it as the puzzle, with --blocked-symbol for a grid".to_owned()));
+        }
+        Ok(forbidden.block_squares(marks.queens()))
+    }
+}
+
+/// The name of an input in messages.
+pub fn get_name(path: &Path) -> String {
+    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+pub fn format_prefix(file: Option<&str>) -> String {
+    file.map(|file| format!("{file}: ")).unwrap_or_default()
+}
+
+/// The size of a regular file. Any other input is a pipe or a terminal.
+fn get_file_bytes(path: &Path) -> Option<u64> {
+    let path = if path == "-" { Path::new("/dev/stdin") } else { path };
+    path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
 }

@@ -1,7 +1,5 @@
 //! The command line. Only this module prints, handles signals or names a flag.
 
-mod allocator;
-mod blocked;
 mod commands;
 mod console;
 mod each;
@@ -10,11 +8,10 @@ mod hints;
 mod input;
 mod number;
 mod options;
+mod outcome;
 mod output;
 mod progress;
-mod result_lines;
 mod session;
-mod source;
 mod summary;
 mod terminal;
 mod trace;
@@ -26,7 +23,6 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use commands::Command;
-use console::Console;
 use options::CommonOptions;
 use session::Session;
 
@@ -53,19 +49,22 @@ struct Cli {
 }
 
 pub fn main() -> ExitCode {
-    allocator::limit_arenas();
+    limit_arenas();
     let target = usage::find_report_target();
     let Cli { command, options } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return usage::report_usage_error(&error, target).into(),
     };
     options.init_logging();
-    let command = command.as_runnable();
-    let mut console = Console::new(target);
-    for flag in options.find_ignored_flags(command.get_supported_options()) {
-        console.warn(format!("{flag} has no effect on this command"));
+    watchdog::exit(Session::run(options, target, |session| command.run(session)))
+}
+
+/// Under `ulimit -v`, makes all threads share one arena. glibc reserves 64 MB of address space for
+/// each thread's own if that much is free, so that a job could pass at 80 MB and fail at 130 MB.
+fn limit_arenas() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+        // SAFETY: `mallopt` takes no pointer, and the process has no other thread yet.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
     }
-    let session = Session::new(options, target);
-    let result = command.run(&session, &mut console);
-    watchdog::exit(session.finish(console, result))
 }

@@ -47,7 +47,7 @@ pub enum CommonOption {
 }
 
 impl CommonOption {
-    pub const ALL: [Self; 4] = [Self::Gpu, Self::Seed, Self::Base, Self::Json];
+    pub const ALL: &[Self] = &[Self::Gpu, Self::Seed, Self::Base, Self::Json];
 }
 
 impl CommonOptions {
@@ -80,7 +80,7 @@ impl CommonOptions {
     }
 
     /// The flags that were given and are not among `supported`.
-    pub fn find_ignored_flags(&self, supported: Vec<CommonOption>) -> impl Iterator<Item = &str> {
+    pub fn find_ignored_flags(&self, supported: &[CommonOption]) -> impl Iterator<Item = &str> {
         [
             (CommonOption::Gpu, "--backend gpu", self.backend == Some(Backend::Gpu)),
             (CommonOption::Gpu, "--adapter", !self.adapter.is_empty()),

@@ -10,7 +10,6 @@ use nqueens::draw::{Drawing, Picture, SetDensity};
 use nqueens::format::{self, Format, SetWriter};
 use nqueens::{Board, Error, OutputFile};
 
-use super::console::Console;
 use super::session::Session;
 use super::terminal;
 
@@ -78,6 +77,10 @@ pub fn is_stdout(path: &Path) -> bool {
 
 type Sink<'a> = dyn Write + Send + 'a;
 
+pub trait WriteOutput<T>: FnOnce(&mut Sink) -> nqueens::Result<T> {}
+
+impl<T, F: FnOnce(&mut Sink) -> nqueens::Result<T>> WriteOutput<T> for F {}
+
 pub enum Destination {
     Stdout,
     File(OutputFile, PathBuf),
@@ -93,23 +96,16 @@ impl Destination {
         Ok(Self::File(file, path.to_owned()))
     }
 
-    pub fn write<T>(
-        self,
-        session: &Session,
-        console: &mut Console,
-        write: impl FnOnce(&mut Sink) -> nqueens::Result<T>,
-    ) -> Result<T> {
-        self.write_despite_interrupt(console, |sink| {
+    /// A signal or the time limit interrupts the output.
+    pub fn write<T>(self, session: &Session, write: impl WriteOutput<T>) -> Result<T> {
+        self.write_whole(session, |sink: &mut Sink| {
             write(&mut session.monitor(sink, "write", None))
         })
     }
 
-    /// As [`write`](Self::write), for a short output that a signal or the time limit must not lose.
-    pub fn write_despite_interrupt<T>(
-        self,
-        console: &mut Console,
-        write: impl FnOnce(&mut Sink) -> nqueens::Result<T>,
-    ) -> Result<T> {
+    /// As [`write`](Self::write), for a short output that an interrupt must not lose.
+    pub fn write_whole<T>(self, session: &Session, write: impl WriteOutput<T>) -> Result<T> {
+        let console = &session.console;
         let start = Instant::now();
         let value = match self {
             Self::File(mut file, path) => {
@@ -117,7 +113,7 @@ impl Destination {
                     .and_then(|value| Ok(file.commit().map(|()| value)?))
                     .with_context(|| format!("cannot write {}", path.display()))?;
                 console.add_line(format!("Saved to {}.", path.display()));
-                console.report.output = Some(path.to_string_lossy().into_owned());
+                console.record(|report| report.output = Some(path.to_string_lossy().into_owned()));
                 value
             }
             Self::Stdout => {
@@ -126,7 +122,7 @@ impl Destination {
                 value
             }
         };
-        console.report.write_s = Some(start.elapsed().as_secs_f64());
+        console.record(|report| report.write_s = Some(start.elapsed().as_secs_f64()));
         Ok(value)
     }
 }
@@ -144,38 +140,24 @@ pub fn check_size(output: &Option<Output>, n: u64, board_count: u64) -> Result<(
     Ok(())
 }
 
-/// The base of a command's output: the flag's, or else the input's.
-pub fn get_output_base(session: &Session, console: &Console) -> u32 {
-    session.options.base.unwrap_or(console.base())
-}
-
 /// Writes the board of `drawing` to `output`. Without one, adds a small board to the report.
-pub fn write_board(
-    output: Option<Output>,
-    drawing: Drawing,
-    session: &Session,
-    console: &mut Console,
-) -> Result<()> {
-    let (board, base) = (drawing.board(), get_output_base(session, console));
-    match output {
-        Some(Output { destination, format }) => {
-            destination.write(session, console, |sink| match format {
-                OutputFormat::Board(format) => format::write(sink, board, format, base),
-                OutputFormat::Picture(picture) => drawing.base(base).write(sink, picture),
-            })?
-        }
-        None if board.n() > MAX_INLINE_N => {
-            console.add_line("To save the board, add -o board.txt or -o board.npy.");
-        }
-        None => {
-            console.report.base = Some(base);
-            if drawing.has_one_queen_per_row() {
-                console.report.record_cols(board);
-                console.add_line(format!("Columns, from {base}: {}", board.display(base)));
-            }
-            terminal::render_board(&drawing).into_iter().for_each(|line| console.add_line(line));
-        }
+pub fn write_board(output: Option<Output>, drawing: Drawing, session: &Session) -> Result<()> {
+    let (board, base, console) = (drawing.board(), session.get_output_base(), &session.console);
+    if let Some(Output { destination, format }) = output {
+        return destination.write(session, |sink| match format {
+            OutputFormat::Board(format) => format::write(sink, board, format, base),
+            OutputFormat::Picture(picture) => drawing.base(base).write(sink, picture),
+        });
+    } else if board.n() > MAX_INLINE_N {
+        console.add_line("To save the board, add -o board.txt or -o board.npy.");
+        return Ok(());
     }
+    console.record(|report| report.base = Some(base));
+    if drawing.has_one_queen_per_row() {
+        console.record(|report| report.record_cols(board));
+        console.add_line(format!("Columns, from {base}: {}", board.display(base)));
+    }
+    terminal::render_board(&drawing).into_iter().for_each(|line| console.add_line(line));
     Ok(())
 }
 
@@ -203,10 +185,9 @@ pub fn write_set<T>(
     output: Output,
     n: u32,
     session: &Session,
-    console: &mut Console,
     produce: impl FnOnce(&mut SetSink) -> nqueens::Result<T>,
 ) -> Result<T> {
-    let base = get_output_base(session, console);
+    let base = session.get_output_base();
     let write_boards = |stream: &mut Sink| match output.format {
         OutputFormat::Board(format) => {
             let mut writer = SetWriter::new(stream as &mut Sink, format, n, base)?;
@@ -223,6 +204,6 @@ pub fn write_set<T>(
     };
     match output.destination {
         Destination::Stdout => Ok(write_boards(&mut std::io::stdout())?),
-        file => file.write(session, console, write_boards),
+        file => file.write(session, write_boards),
     }
 }

@@ -1,72 +1,78 @@
-//! The solver of a command, with its progress bar, signal handling and time limit.
+//! What every command has: its options, its solver, its console and its progress bar.
 
-use std::sync::{Arc, Mutex};
+use std::cell::Cell;
+use std::sync::Arc;
 use std::time::Instant;
 
-use nqueens::report::Status;
-use nqueens::{CancelToken, Error, JobSummary, Monitored, Progress, Solver, TracePoint};
+use nqueens::{CancelToken, Error, JobSummary, Monitored, Solver};
 
 use super::console::{Console, ReportTarget};
-use super::options::CommonOptions;
+use super::options::{CommonOption, CommonOptions};
+use super::outcome::Outcome;
 use super::progress::ProgressBar;
 use super::watchdog;
 
 pub struct Session {
     pub options: CommonOptions,
     pub solver: Solver,
+    pub console: Console,
+    /// The number of the first row and column in the first board that was read.
+    pub input_base: Cell<Option<u32>>,
     progress_bar: Arc<ProgressBar>,
-    last_job: LastJob,
-}
-
-/// The summary of the job that ended last.
-#[derive(Clone)]
-struct LastJob {
-    summary: Arc<Mutex<Option<JobSummary>>>,
-    session_start: Instant,
 }
 
 impl Session {
-    pub fn new(options: CommonOptions, target: ReportTarget) -> Self {
-        let token = CancelToken::new();
+    /// Runs `command` with signal handling and the time limit, prints its outcome, and returns the
+    /// exit code.
+    pub fn run(
+        options: CommonOptions,
+        target: ReportTarget,
+        command: impl FnOnce(&Self) -> Outcome,
+    ) -> u8 {
+        let (token, start) = (CancelToken::new(), Instant::now());
         watchdog::handle_signals(token.clone());
-        let progress_bar = Arc::new(ProgressBar::new());
-        let last_job = LastJob { summary: Arc::default(), session_start: Instant::now() };
         if let Some(limit) = options.time_limit {
-            let last_job = last_job.clone();
             watchdog::enforce_time_limit(limit, move || {
-                last_job.print_report(Console::new(target), Err(Error::GaveUp(limit).into()))
+                let outcome = Outcome::Stopped(Error::GaveUp(limit).into(), None, None);
+                Console::new(target).print(outcome, &JobSummary::idle(start.elapsed()))
             });
         }
-        let (bar, summary) = (progress_bar.clone(), last_job.summary.clone());
-        let solver = options
-            .build_solver()
-            .cancel_token(token)
-            .on_progress(move |progress| bar.show_progress(progress))
-            .on_job_end(move |job| _ = summary.lock().map(|mut summary| *summary = Some(job)));
-        Self { options, solver, progress_bar, last_job }
+        let (progress_bar, console) = (Arc::new(ProgressBar::new()), Console::new(target));
+        let bar = progress_bar.clone();
+        let solver =
+            options.build_solver().cancel_token(token).on_progress(move |it| bar.show_progress(it));
+        let ((outcome, session), summary) = solver.summarize(|solver| {
+            let session = Self { options, solver, console, input_base: None.into(), progress_bar };
+            (command(&session), session)
+        });
+        session.progress_bar.clear();
+        let summary = summary.unwrap_or_else(|| JobSummary::idle(start.elapsed()));
+        watchdog::report_once(|| session.console.print(outcome, &summary))
     }
 
-    /// Prints the report, and returns the exit code.
-    pub fn finish(&self, console: Console, result: anyhow::Result<()>) -> u8 {
-        self.progress_bar.clear();
-        watchdog::report_once(|| self.last_job.print_report(console, result))
+    /// Warns of the common options that were given and are not among `supported`.
+    pub fn accept_options(&self, supported: &[CommonOption]) {
+        for flag in self.options.find_ignored_flags(supported) {
+            self.console.warn(format!("{flag} has no effect on this command"));
+        }
+    }
+
+    /// Records the seed in the report, and the size unless it comes from a file.
+    pub fn record_seed(&self, n: Option<u64>) {
+        let seed = Some(self.options.seed());
+        self.console.record(|report| (report.n, report.seed) = (n.or(report.n), seed));
+    }
+
+    /// The number of the first row and column in the output: the flag's, or else the input's.
+    pub fn get_output_base(&self) -> u32 {
+        self.options.base.or(self.input_base.get()).unwrap_or(0)
     }
 
     /// Prints a line of the summary at once, in place of the progress bar.
-    pub fn print_now(&self, console: &mut Console, line: &str) {
+    pub fn print_now(&self, line: &str) {
         self.progress_bar.clear();
-        console.add_line(line);
-        console.flush_lines();
-    }
-
-    /// The last progress of the job that ended last.
-    pub fn get_last_progress(&self) -> Option<Progress> {
-        self.last_job.summary.lock().ok()?.as_ref()?.progress
-    }
-
-    /// The trace of the job that ended last, if one did.
-    pub fn take_trace(&self) -> Option<Vec<TracePoint>> {
-        Some(std::mem::take(&mut self.last_job.summary.lock().ok()?.as_mut()?.trace))
+        self.console.add_line(line);
+        self.console.flush_lines();
     }
 
     /// Wraps `stream` so that it shows progress, and fails after a signal or the time limit.
@@ -76,27 +82,7 @@ impl Session {
         label: &'static str,
         total_bytes: Option<u64>,
     ) -> Monitored<'_, T, impl FnMut(u64)> {
-        self.solver
-            .monitor(stream, move |bytes| self.progress_bar.show_bytes(label, bytes, total_bytes))
-    }
-}
-
-impl LastJob {
-    fn print_report(&self, mut console: Console, result: anyhow::Result<()>) -> u8 {
-        if let Err(error) = result {
-            console.record_error(&error);
-        }
-        let is_undecided_or_proved =
-            matches!(console.report.status, Some(Status::Impossible | Status::GaveUp));
-        // A benchmark has a `threads` and an `adapter` of its own.
-        if is_undecided_or_proved
-            && console.report.candidates.is_none()
-            && console.report.bench.is_none()
-        {
-            let summary = self.summary.lock().ok().and_then(|mut summary| summary.take());
-            let elapsed = self.session_start.elapsed();
-            console.report.record_summary(&summary.unwrap_or_else(|| JobSummary::idle(elapsed)));
-        }
-        console.print()
+        let bar = &*self.progress_bar;
+        self.solver.monitor(stream, move |bytes| bar.show_bytes(label, bytes, total_bytes))
     }
 }

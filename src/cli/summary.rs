@@ -1,7 +1,7 @@
 //! The sentences of a summary.
 
 use nqueens::report::{format_count, format_integer, format_seconds};
-use nqueens::{Conflicts, Placement, PuzzleViolation, Run};
+use nqueens::{Conflicts, Placement, PuzzleViolation, Run, Solution};
 
 pub fn describe_run(run: &Run) -> String {
     let processor = match &run.adapter {
@@ -10,16 +10,25 @@ pub fn describe_run(run: &Run) -> String {
     };
     // A fallback has a warning of its own.
     let is_unexpected = run.considered_gpu && run.adapter.is_none() && !run.fell_back;
-    let reason = run
-        .backend_reason
-        .as_ref()
-        .filter(|_| is_unexpected)
-        .map(|reason| format!(" (auto: {reason})"));
-    format!(
-        "Ran on {processor} in {}{}.",
-        format_seconds(run.elapsed_s),
-        reason.unwrap_or_default()
-    )
+    let reason = run.backend_reason.iter().filter(|_| is_unexpected);
+    let reason = String::from_iter(reason.map(|reason| format!(" (auto: {reason})")));
+    format!("Ran on {processor} in {}{reason}.", format_seconds(run.elapsed_s))
+}
+
+/// `detail` is the line that is specific to the command.
+pub fn describe_solution(Solution { board, effort, run, .. }: &Solution, detail: String) -> String {
+    let method = String::from_iter(effort.method.map(|it| it.name().replace('_', " ") + ", "));
+    let (queens, run) = (format_count(board.n(), "queen"), describe_run(run));
+    let candidates = format_count(effort.candidates, "candidate");
+    let search =
+        format!("Search: {method}{candidates}, {}.", format_count(effort.restarts, "restart"));
+    format!("Solved and checked: {queens}.\n{detail}\n{search}\n{run}")
+}
+
+/// Says that `action` gave `count` boards of `n`.
+pub fn describe_boards(action: &str, count: u64, n: u32, run: &Run) -> String {
+    let (boards, queens) = (format_count(count, "board"), format_count(n, "queen"));
+    format!("{action}: {boards} of {queens}.\n{}", describe_run(run))
 }
 
 /// Describes the conflicts of `placement`, with rows numbered from `base`.
@@ -44,19 +53,14 @@ pub fn describe_verdict(
         }
         count => format!("{} of {queens} placed", format_integer(count)),
     };
+    let attacked = format_count(conflicts.attacked_queens, "attacked queen");
     let counts = match conflicts.attacking_pairs {
         0 => "none attacked".to_owned(),
-        pairs => format!(
-            "{}, {}",
-            format_count(pairs, "attacking pair"),
-            format_count(conflicts.attacked_queens, "attacked queen")
-        ),
+        pairs => format!("{}, {attacked}", format_count(pairs, "attacking pair")),
     };
     let shared_row =
         conflicts.first_shared_row.map(|row| format!("row {} has two queens", row + base));
-    let details =
-        [shared_row, conflicts.first_attack.map(|attack| attack.describe(base)), violation];
-    let details: String =
-        details.into_iter().flatten().map(|detail| format!("; {detail}")).collect();
+    let details = [shared_row, conflicts.first_attack.map(|it| it.describe(base)), violation];
+    let details = String::from_iter(details.into_iter().flatten().map(|it| format!("; {it}")));
     format!("Not a solution: {placed}, {counts}{details}.")
 }

@@ -4,9 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use nqueens::{OutputFile, TracePoint, draw};
+use nqueens::{OutputFile, Solution, Solver, TracePoint, draw};
 
-use super::console::Console;
 use super::output::get_extension;
 use super::session::Session;
 
@@ -20,13 +19,12 @@ pub struct TraceOptions {
 
 impl TraceOptions {
     /// Runs `job`, and saves its trace even if it gives up. An invalid path fails before the job.
-    pub fn record<T>(
+    pub fn record(
         &self,
         session: &Session,
-        console: &mut Console,
-        job: impl FnOnce() -> nqueens::Result<T>,
-    ) -> Result<T> {
-        let Some(path) = &self.trace else { return Ok(job()?) };
+        job: impl FnOnce(Solver) -> nqueens::Result<Solution>,
+    ) -> Result<Solution> {
+        let Some(path) = &self.trace else { return Ok(job(session.solver.clone())?) };
         let write_trace = match get_extension(path).as_str() {
             "csv" => write_csv,
             "svg" => |file: &mut OutputFile, trace: &[_]| draw::draw_convergence(file, trace),
@@ -34,14 +32,14 @@ impl TraceOptions {
         };
         let describe_failure = || format!("cannot write {}", path.display());
         let mut file = OutputFile::create(path).with_context(describe_failure)?;
-        let result = job();
-        if let Some(trace) = session.take_trace() {
+        let (result, summary) = session.solver.summarize(job);
+        if let Some(trace) = summary.map(|summary| summary.trace) {
             if trace.is_empty() {
-                console.warn(format!("no local search ran, so {} has no rounds", path.display()));
+                let path = path.display();
+                session.console.warn(format!("no local search ran, so {path} has no rounds"));
             }
-            write_trace(&mut file, &trace)
-                .and_then(|()| Ok(file.commit()?))
-                .with_context(describe_failure)?;
+            write_trace(&mut file, &trace).with_context(describe_failure)?;
+            file.commit().with_context(describe_failure)?;
         }
         Ok(result?)
     }

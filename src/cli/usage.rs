@@ -2,9 +2,11 @@
 
 use clap::Subcommand;
 use clap_lex::OsStrExt;
+use nqueens::JobSummary;
 
 use super::commands::Command;
 use super::console::{Console, ReportTarget};
+use super::outcome::Outcome;
 use super::output;
 
 /// Prints help or a usage error, and returns the exit code.
@@ -14,9 +16,8 @@ pub fn report_usage_error(error: &clap::Error, target: ReportTarget) -> u8 {
     }
     let text = error.to_string();
     let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-    let mut console = Console::new(target);
-    console.record_error(&anyhow::anyhow!("{message}"));
-    console.print()
+    let outcome = Outcome::Stopped(anyhow::anyhow!("{message}"), None, None);
+    Console::new(target).print(outcome, &JobSummary::idle(Default::default()))
 }
 
 /// A report goes to stderr if the command's output goes to stdout. clap returns no arguments with an
@@ -47,11 +48,12 @@ pub fn find_report_target() -> ReportTarget {
             _ => {}
         }
     }
+    let is_stdout = |path: &&std::ffi::OsStr| {
+        output::is_stdout(path.strip_prefix("=").unwrap_or(path).as_ref())
+    };
     let on_stderr = match &paths[..] {
         [] => defaults_to_stdout || command == Some("list"),
-        _ => paths
-            .iter()
-            .any(|path| output::is_stdout(path.strip_prefix("=").unwrap_or(path).as_ref())),
+        _ => paths.iter().any(is_stdout),
     };
     ReportTarget { json, on_stderr }
 }

@@ -8,7 +8,7 @@ mod results;
 mod set_verifier;
 mod solutions;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ pub use solutions::Solutions;
 
 use crate::error::{Result, impl_names};
 use crate::gpu::{Adapter, DeviceCache, adapters, find_adapter};
-use crate::runtime::{CancelToken, Progress};
+use crate::runtime::{CancelToken, Progress, lock};
 
 /// Where a job runs. The result is the same on all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -145,6 +145,23 @@ impl Solver {
     pub fn on_job_end(mut self, callback: impl Fn(JobSummary) + Send + Sync + 'static) -> Self {
         self.executor.on_job_end = Some(Arc::new(callback));
         self
+    }
+
+    /// Calls `job` with a clone of this solver. Returns its result, which may be an error, together
+    /// with the summary of the last job that the clone ran.
+    ///
+    /// ```
+    /// let (result, summary) = nqueens::Solver::new().summarize(|it| it.solve(3, Default::default()));
+    /// assert!(result.is_err() && summary.unwrap().candidates > 0);
+    /// ```
+    pub fn summarize<T>(&self, job: impl FnOnce(Self) -> T) -> (T, Option<JobSummary>) {
+        let (last, observer) = (Arc::new(Mutex::new(None)), self.executor.on_job_end.clone());
+        let slot = last.clone();
+        let result = job(self.clone().on_job_end(move |summary| {
+            observer.iter().for_each(|observer| observer(summary.clone()));
+            *lock(&slot) = Some(summary);
+        }));
+        (result, lock(&last).take())
     }
 
     /// Applies the cancel token and the time limit to work outside a job, such as reading a file.

@@ -8,11 +8,8 @@ use anyhow::{Context, Result, bail};
 use nqueens::bench::{Benchmark, Comparison, Plan, Report, Workload};
 use nqueens::draw::Picture;
 
-use super::Runnable;
-use crate::cli::console::Console;
-use crate::cli::options::CommonOption;
+use super::{Gpu, Json, Outcome, Seed, Session};
 use crate::cli::output::{self, Destination};
-use crate::cli::session::Session;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,48 +49,32 @@ enum ExportFormat {
     Chart(Picture),
 }
 
-impl Runnable for Bench {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        if self.compare.is_empty() {
-            vec![CommonOption::Gpu, CommonOption::Seed, CommonOption::Json]
-        } else {
-            vec![CommonOption::Json]
-        }
-    }
+type Export = (ExportFormat, Destination);
 
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+impl Bench {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(if self.compare.is_empty() { &[Gpu, Seed, Json] } else { &[Json] });
         let open_export = |path: &PathBuf| Ok((self.get_format(path)?, Destination::open(path)?));
         let exports = self.output.iter().map(open_export).collect::<Result<Vec<_>>>()?;
         if self.compare.is_empty() {
-            return self.run_benchmark(exports, session, console);
+            return self.run_benchmark(exports, session);
         }
         let reports = self.compare.iter().map(|path| read_report(path));
         let comparison = Comparison(reports.collect::<Result<_>>()?);
-        console.add_line(format_table(&comparison, session).trim_end());
-        console.report.compared =
-            Some(comparison.0.iter().map(|(_, report)| report.clone()).collect());
-        exports.into_iter().try_for_each(|(format, destination)| {
-            destination.write(session, console, |output| match format {
+        session.console.add_line(format_table(&comparison, session).trim_end());
+        for (format, destination) in exports {
+            destination.write(session, |output| match format {
                 ExportFormat::Chart(picture) => comparison.write_chart(output, picture),
                 _ => comparison.write_markdown(output),
-            })
-        })
+            })?;
+        }
+        Ok(Outcome::Comparison(comparison.0.into_iter().map(|(_, report)| report).collect()))
     }
-}
 
-impl Bench {
     /// Prints and exports the finished jobs, also if a later one fails or is interrupted.
-    fn run_benchmark(
-        &self,
-        exports: Vec<(ExportFormat, Destination)>,
-        session: &Session,
-        console: &mut Console,
-    ) -> Result<()> {
-        let plan = Plan {
-            sizes: self.sizes.clone(),
-            count_sizes: self.count_sizes.clone(),
-            repeats: self.repeats,
-        };
+    fn run_benchmark(&self, exports: Vec<Export>, session: &Session) -> Result<Outcome> {
+        let (sizes, count_sizes) = (self.sizes.clone(), self.count_sizes.clone());
+        let plan = Plan { sizes, count_sizes, repeats: self.repeats };
         let mut benchmark = Benchmark::new(&session.solver, &plan)?;
         if let Some(sizes) = &self.sample_sizes {
             benchmark.set_sample_sizes(sizes)?;
@@ -101,7 +82,7 @@ impl Bench {
         let mut printed_len = 0;
         let result = loop {
             let table = format_table(benchmark.report(), session);
-            table[printed_len..].lines().for_each(|line| session.print_now(console, line));
+            table[printed_len..].lines().for_each(|line| session.print_now(line));
             printed_len = table.len();
             match benchmark.run_next_job() {
                 Ok(true) => {}
@@ -109,20 +90,19 @@ impl Bench {
             }
         };
         let report = benchmark.report();
-        report.format_footer().lines().for_each(|line| session.print_now(console, line));
-        console.report.bench = Some(report.clone());
-        console.set_interrupt_note(describe_remaining_jobs(&benchmark));
+        report.format_footer().lines().for_each(|line| session.print_now(line));
         // An empty export must not replace an earlier one.
         for (format, destination) in exports.into_iter().filter(|_| !report.samples.is_empty()) {
-            destination.write_despite_interrupt(console, |output| match format {
+            destination.write_whole(session, |output| match format {
                 ExportFormat::Json => report.write_json(output),
                 ExportFormat::Csv => report.write_csv(output),
                 ExportFormat::Markdown => report.write_markdown(output),
                 ExportFormat::Chart(picture) => report.write_chart(output, picture),
             })?;
         }
-        console.flush_lines();
-        Ok(result.map(drop)?)
+        session.console.flush_lines();
+        Ok(Outcome::Benchmark(report.clone())
+            .followed_by(result, Some(describe_remaining_jobs(&benchmark))))
     }
 
     fn get_format(&self, path: &Path) -> Result<ExportFormat> {
@@ -150,11 +130,9 @@ fn describe_remaining_jobs(benchmark: &Benchmark) -> String {
         Workload::Sample => "--sample-sizes",
         _ => "--sizes",
     };
-    format!(
-        "after {} of {} jobs, during {workload} at N = {n}; for the rest, allow more time, or lower {flag} or --repeats",
-        finished.len(),
-        finished.len() + remaining.len(),
-    )
+    let progress = format!("{} of {} jobs", finished.len(), finished.len() + remaining.len());
+    let advice = format!("for the rest, allow more time, or lower {flag} or --repeats");
+    format!("after {progress}, during {workload} at N = {n}; {advice}")
 }
 
 fn read_report(path: &Path) -> Result<(String, Report)> {

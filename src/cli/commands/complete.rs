@@ -4,16 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use nqueens::draw::Drawing;
-use nqueens::format::Reading;
 use nqueens::report::{format_count, format_integer};
 
-use super::Runnable;
-use crate::cli::console::Console;
-use crate::cli::each::{Answer, Puzzles};
-use crate::cli::input::{ConstraintOptions, InputOptions};
-use crate::cli::options::CommonOption;
+use super::{CommonOption, Outcome, Session};
+use crate::cli::each::Answer;
+use crate::cli::input::{ConstraintOptions, Input, InputOptions};
 use crate::cli::output::{self, OutputOptions};
-use crate::cli::session::Session;
+use crate::cli::summary::describe_solution;
 use crate::cli::trace::TraceOptions;
 
 #[derive(clap::Args)]
@@ -34,49 +31,31 @@ pub struct Complete {
     trace: TraceOptions,
 }
 
-impl Runnable for Complete {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        CommonOption::ALL.into()
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+impl Complete {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(CommonOption::ALL);
+        let input = Input::new(session, &self.input, &self.constraints, true);
         if self.each {
-            let puzzles = Puzzles {
-                path: &self.file,
-                input: &self.input,
-                constraints: &self.constraints,
-                is_partial: true,
-            };
-            return puzzles.answer_each(session, console, |puzzle| {
+            return Ok(input.answer_each(&self.file, |puzzle| {
                 puzzle.check_rows()?;
-                Ok(Answer::Solution(
-                    session.solver.complete_avoiding(&puzzle.board, &puzzle.forbidden)?.into(),
-                ))
-            });
+                let solution =
+                    session.solver.complete_avoiding(&puzzle.board, &puzzle.forbidden)?;
+                Ok(Answer::Solution(solution.into()))
+            }));
         }
-        console.set_interrupt_note(super::NOTHING_PROVED);
-        let output = self.output.open()?;
-        let reading =
-            self.constraints.read_file(&self.input, &self.file, true, session, console)?;
+        let (output, reading) = (self.output.open()?, input.read_board(&self.file)?);
         if let Err(error) = reading.check_rows() {
-            console.record_shared_row(&error);
-            return Ok(());
+            return Ok(Outcome::SharedRow(error));
         }
-        let Reading { board: given, forbidden, .. } = reading;
+        let (given, forbidden) = (&reading.board, &reading.forbidden);
         output::check_size(&output, given.n().into(), 1)?;
-        console.report.seed = Some(session.options.seed());
-        let solution = self
-            .trace
-            .record(session, console, || session.solver.complete_avoiding(&given, &forbidden))?;
+        session.record_seed(None);
+        let solution = self.trace.record(session, |it| it.complete_avoiding(given, forbidden))?;
         let placed = solution.effort.start_conflicts;
-        let pinned = *console.report.pinned.insert(given.n() - placed);
-        let detail = format!(
-            "Placed {} beside the {} given.",
-            format_count(placed, "queen"),
-            format_integer(pinned)
-        );
-        console.record_solution(&solution, detail);
-        let drawing = Drawing::from_solution(&solution.board).given(&given).forbidden(&forbidden);
-        output::write_board(output, drawing, session, console)
+        let (queens, pinned) = (format_count(placed, "queen"), format_integer(given.n() - placed));
+        let detail = format!("Placed {queens} beside the {pinned} given.");
+        session.console.add_line(describe_solution(&solution, detail));
+        let drawing = Drawing::from_solution(&solution.board).given(given).forbidden(forbidden);
+        output::write_board(output, drawing, session).map(|()| Outcome::Completed(solution))
     }
 }

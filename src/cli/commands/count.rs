@@ -3,16 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use nqueens::format::Reading;
-use nqueens::report::{Status, format_count, format_integer, format_seconds};
-use nqueens::{CountOptions, Progress, Shard};
+use nqueens::report::{format_count, format_integer, format_seconds};
+use nqueens::{CountOptions, Progress, Shard, Solver};
 
-use super::Runnable;
-use crate::cli::console::Console;
+use super::{Base, Gpu, Json, Outcome, Seed, Session, SeveralGpus};
 use crate::cli::each::Answer;
 use crate::cli::enumeration::{EnumerationInput, Puzzle};
-use crate::cli::options::CommonOption;
-use crate::cli::session::Session;
+use crate::cli::summary::describe_run;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,38 +42,29 @@ pub struct Count {
     input: EnumerationInput,
 }
 
-impl Runnable for Count {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        use CommonOption::{Base, Gpu, Json, Seed, SeveralGpus};
-        if self.input.is_plain() {
-            vec![Gpu, SeveralGpus, Seed, Json]
-        } else {
-            vec![Base, Seed, Json]
-        }
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
-        if self.each {
-            let count = |puzzle: Reading| match puzzle.check_rows() {
-                Ok(()) => Ok(session
-                    .solver
-                    .count_avoiding(&puzzle.board, &puzzle.forbidden, self.input.unique)?
-                    .solutions),
-                Err(_) => Ok(0),
-            };
-            return self.input.with_puzzles(|puzzles| {
-                puzzles.answer_each(session, console, |puzzle| count(puzzle).map(Answer::Count))
-            });
-        }
-        let result = self.run_count(session, console);
-        if let Some(progress) = session.get_last_progress() {
-            console.set_interrupt_note(self.describe_progress(progress));
-        }
-        result
-    }
-}
-
 impl Count {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        let is_plain = self.input.is_plain();
+        session.accept_options(if is_plain {
+            &[Gpu, SeveralGpus, Seed, Json]
+        } else {
+            &[Base, Seed, Json]
+        });
+        if let Some(path) = self.input.from.as_ref().filter(|_| self.each) {
+            return Ok(self.input.create_input(session)?.answer_each(path, |puzzle| {
+                let (Ok(()), given) = (puzzle.check_rows(), &puzzle.board) else {
+                    return Ok(Answer::Count(0));
+                };
+                let count =
+                    session.solver.count_avoiding(given, &puzzle.forbidden, self.input.unique)?;
+                Ok(Answer::Count(count.solutions))
+            }));
+        }
+        let (result, job) = session.solver.summarize(|solver| self.run_count(session, &solver));
+        let note = job.and_then(|job| job.progress).map(|it| self.describe_progress(it));
+        Ok(result.unwrap_or_else(|error| Outcome::Stopped(error, None, note)))
+    }
+
     fn describe_progress(&self, Progress { done, total, .. }: Progress) -> String {
         let tasks = format!("{} of {}", format_integer(done), format_count(total, "task"));
         match &self.checkpoint {
@@ -94,8 +82,9 @@ impl Count {
         }
     }
 
-    fn run_count(&self, session: &Session, console: &mut Console) -> Result<()> {
-        let mut options = CountOptions::new().unique(self.input.unique);
+    fn run_count(&self, session: &Session, solver: &Solver) -> Result<Outcome> {
+        let (console, unique) = (&session.console, self.input.unique);
+        let mut options = CountOptions::new().unique(unique);
         if let Some(path) = &self.checkpoint {
             ensure!(path != "-", "a checkpoint must be a file");
             options = options.checkpoint(path);
@@ -103,10 +92,8 @@ impl Count {
         if let Some(version) = self.checkpoint_version {
             options = options.checkpoint_version(version);
         }
-        if let Some(advice) = options.get_restart_advice() {
-            console.warn(advice);
-        }
-        let puzzle = self.input.read_puzzle(session, console)?;
+        options.get_restart_advice().into_iter().for_each(|advice| console.warn(advice));
+        let puzzle = self.input.read_puzzle(session)?;
         console.flush_footnotes();
         let count = match (puzzle, self.shard) {
             (Puzzle::Plain(n), _) if n > CountOptions::MAX_N => bail!(
@@ -114,71 +101,43 @@ impl Count {
                 CountOptions::MAX_N
             ),
             (Puzzle::Given(board, forbidden), _) => {
-                session.solver.count_avoiding(&board, &forbidden, self.input.unique)?
+                solver.count_avoiding(&board, &forbidden, unique)?
             }
             (Puzzle::SharedRow(_), _) => {
-                (console.report.status, console.report.solutions) =
-                    (Some(Status::Counted), Some(0));
-                console.add_line("0");
-                return Ok(());
+                console.add_line(0);
+                return Ok(Outcome::NoCompletion);
             }
             (Puzzle::Plain(n), None) if self.estimate => {
-                return estimate_count(n, self.input.unique, session, console);
+                let estimate = solver.estimate_count(n, unique)?;
+                console.add_line(describe_estimate(n, &estimate));
+                return Ok(Outcome::CountEstimate(estimate));
             }
-            (Puzzle::Plain(n), None) => session.solver.count(n, &options)?,
+            (Puzzle::Plain(n), None) => solver.count(n, &options)?,
             (Puzzle::Plain(n), Some(shard)) => {
-                return self.run_shard(n, shard, &options, session, console);
+                if self.checkpoint.is_none() {
+                    console.warn("without --checkpoint, `merge` cannot use this shard");
+                }
+                let count = solver.count_shard(n, shard, &options)?;
+                count.checkpoint_error.iter().for_each(|error| console.warn(error));
+                let done = format!("Shard {shard} is done, with a subtotal of {}.", count.subtotal);
+                console.add_line(done + " For the total, merge all shards.");
+                return Ok(Outcome::Shard(shard, count));
             }
         };
-        console.report.record_count(&count);
-        if let Some(error) = &count.checkpoint_error {
-            console.warn(error.to_string());
-        }
-        console.add_line(count.solutions.to_string());
-        Ok(())
-    }
-
-    fn run_shard(
-        &self,
-        n: u32,
-        shard: Shard,
-        options: &CountOptions,
-        session: &Session,
-        console: &mut Console,
-    ) -> Result<()> {
-        if self.checkpoint.is_none() {
-            console.warn("without --checkpoint, `merge` cannot use this shard".to_owned());
-        }
-        let count = session.solver.count_shard(n, shard, options)?;
-        console.report.record_shard(shard, &count);
-        if let Some(error) = &count.checkpoint_error {
-            console.warn(error.to_string());
-        }
-        console.add_line(format!(
-            "Shard {shard} is done, with a subtotal of {}. For the total, merge all shards.",
-            count.subtotal
-        ));
-        Ok(())
+        count.checkpoint_error.iter().for_each(|error| console.warn(error));
+        console.add_line(count.solutions);
+        Ok(Outcome::Counted(count))
     }
 }
 
-fn estimate_count(n: u32, unique: bool, session: &Session, console: &mut Console) -> Result<()> {
-    let estimate = session.solver.estimate_count(n, unique)?;
-    console.report.record_estimate(&estimate);
-    console.add_line(format!(
-        "Estimate for N = {n}, from {} of {}, with one standard error:",
-        format_count(estimate.tasks_sampled, "random sample"),
-        format_count(estimate.tasks, "task"),
-    ));
-    console.add_line(format!(
-        "  time       {} ± {}",
-        format_seconds(estimate.estimated_s),
-        format_seconds(estimate.estimated_s_standard_error)
-    ));
-    console.add_line(format!(
-        "  solutions  about {:.3e} ± {:.1e}",
-        estimate.estimated_solutions, estimate.estimated_solutions_standard_error
-    ));
-    console.record_run(&estimate.run);
-    Ok(())
+fn describe_estimate(n: u32, estimate: &nqueens::Estimate) -> String {
+    let samples = format_count(estimate.tasks_sampled, "random sample");
+    let (tasks, run) = (format_count(estimate.tasks, "task"), describe_run(&estimate.run));
+    let time = [estimate.estimated_s, estimate.estimated_s_standard_error].map(format_seconds);
+    let (total, error) =
+        (estimate.estimated_solutions, estimate.estimated_solutions_standard_error);
+    let heading =
+        format!("Estimate for N = {n}, from {samples} of {tasks}, with one standard error:");
+    let time = time.join(" ± ");
+    format!("{heading}\n  time       {time}\n  solutions  about {total:.3e} ± {error:.1e}\n{run}")
 }

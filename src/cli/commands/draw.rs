@@ -4,17 +4,13 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-
 use nqueens::draw::{Drawing, SetDensity};
 use nqueens::format::Reading;
 use nqueens::report::format_count;
 
-use super::Runnable;
-use crate::cli::console::Console;
-use crate::cli::input::{self, ConstraintOptions, InputOptions};
-use crate::cli::options::CommonOption;
+use super::{Base, Json, Outcome, Session};
+use crate::cli::input::{ConstraintOptions, Input, InputOptions};
 use crate::cli::output::{self, Output, OutputFormat, OutputOptions};
-use crate::cli::session::Session;
 use crate::cli::terminal;
 
 const EXAMPLES: &str = "\
@@ -37,37 +33,31 @@ pub struct Draw {
     output: OutputOptions,
 }
 
-impl Runnable for Draw {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        vec![CommonOption::Base, CommonOption::Json]
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+impl Draw {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(&[Base, Json]);
         let output = self.output.open()?;
         if let Some(Output { format: OutputFormat::Board(_), .. }) = output {
             bail!("draw writes only png and svg; use -o board.png, or --format svg");
         }
         let (mut first, mut density, mut board_count) = (None::<Reading>, None, 0u64);
-        let (start, reader) =
-            (Instant::now(), self.constraints.create_reader(&self.input, false, session));
-        self.input.read_records(&self.file, reader, None, None, session, |record| {
+        let (start, input) =
+            (Instant::now(), Input::new(session, &self.input, &self.constraints, false));
+        input.read_records(&self.file, None, |record| {
             let reading = record.reading?;
-            input::record_warnings(console, &reading);
+            input.record_reading(&reading, None);
             board_count += 1;
             let Some(first) = &first else {
-                input::record_reading(console, first.insert(reading));
+                first = Some(reading);
                 return Ok(());
             };
-            let density = match &mut density {
-                Some(density) => density,
-                none => {
-                    let density = none.insert(SetDensity::new(first.board.n())?);
-                    density.add_placement(&first.clone().into_placement().0).map(|()| density)?
-                }
-            };
-            density.add_placement(&reading.into_placement().0)
+            if density.is_none() {
+                let density = density.insert(SetDensity::new(first.board.n())?);
+                density.add_placement(&first.clone().into_placement().0)?;
+            }
+            density.as_mut().map_or(Ok(()), |it| it.add_placement(&reading.into_placement().0))
         })?;
-        console.report.read_s = Some(start.elapsed().as_secs_f64());
+        input.record_time(start);
         if let Some(density) = density {
             let Some(Output { destination, format: OutputFormat::Picture(picture) }) = output
             else {
@@ -75,22 +65,19 @@ impl Runnable for Draw {
                     "the file holds several boards; select one with --board, or add -o density.png"
                 );
             };
-            console.report.board_count = Some(board_count);
-            console.add_line(format!("The density of {}.", format_count(board_count, "board")));
-            let base = output::get_output_base(session, console);
-            return destination.write(session, console, |sink| density.write(sink, picture, base));
+            session
+                .console
+                .add_line(format!("The density of {}.", format_count(board_count, "board")));
+            let base = session.get_output_base();
+            destination.write(session, |sink| density.write(sink, picture, base))?;
+            return Ok(Outcome::Picture(Some(board_count)));
         }
         let first = first.expect("a file has at least one record");
-        let (placement, forbidden) =
-            self.constraints.create_blocked_file(session).add_to(first, console)?.into_placement();
+        let (placement, forbidden) = input.add_blocked(first)?.into_placement();
         if output.is_none() && placement.board().n() > terminal::MAX_N {
             bail!("this board is too large for the terminal; add -o board.png");
         }
-        output::write_board(
-            output,
-            Drawing::from_placement(&placement).forbidden(&forbidden),
-            session,
-            console,
-        )
+        let drawing = Drawing::from_placement(&placement).forbidden(&forbidden);
+        output::write_board(output, drawing, session).map(|()| Outcome::Picture(None))
     }
 }

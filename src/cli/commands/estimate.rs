@@ -5,11 +5,9 @@ use std::f64::consts::LN_10;
 use anyhow::Result;
 use nqueens::report::format_count;
 
-use super::Runnable;
-use crate::cli::console::Console;
+use super::{Gpu, Json, Outcome, Seed, Session};
 use crate::cli::number::parse_board_size;
-use crate::cli::options::CommonOption;
-use crate::cli::session::Session;
+use crate::cli::summary::describe_run;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,18 +25,14 @@ pub struct Estimate {
     precision: Option<f64>,
 }
 
-impl Runnable for Estimate {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        vec![CommonOption::Gpu, CommonOption::Seed, CommonOption::Json]
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
-        console.set_interrupt_note("with too few chains for an estimate");
-        console.report.n = Some(self.n.into());
-        console.report.seed = Some(session.options.seed());
+impl Estimate {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(&[Gpu, Seed, Json]);
+        session.record_seed(Some(self.n.into()));
+        let console = &session.console;
         let estimate = session.solver.estimate_solutions(self.n, self.precision)?;
         if estimate.timed_out {
-            console.warn("the time limit expired before the precision was reached".to_owned());
+            console.warn("the time limit expired before the precision was reached");
         }
         let (value, error) = (estimate.log_solutions, estimate.log_solutions_standard_error);
         // Two significant digits of the error.
@@ -54,8 +48,7 @@ impl Runnable for Estimate {
             self.n,
             format_count(estimate.chains, "chain")
         ));
-        console.report.record_solution_estimate(&estimate);
-        console.record_run(&estimate.run);
-        Ok(())
+        console.add_line(describe_run(&estimate.run));
+        Ok(Outcome::SolutionEstimate(estimate))
     }
 }

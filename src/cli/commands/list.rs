@@ -4,12 +4,9 @@ use anyhow::{Result, ensure};
 use nqueens::report::Status;
 use nqueens::{Board, Error, Forbidden, Solutions};
 
-use super::Runnable;
-use crate::cli::console::Console;
+use super::{Base, Json, Outcome, Session};
 use crate::cli::enumeration::{EnumerationInput, Puzzle};
-use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
-use crate::cli::session::Session;
 
 /// Above this, solutions may come so slowly that each should be seen at once.
 const MAX_BUFFERED_N: u32 = 20;
@@ -33,29 +30,23 @@ pub struct List {
     output: OutputOptions,
 }
 
-impl Runnable for List {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        vec![CommonOption::Base, CommonOption::Json]
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+impl List {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(&[Base, Json]);
         let output = self.output.open_or_stdout()?;
-        let (given, forbidden) = match self.input.read_puzzle(session, console)? {
+        let (given, forbidden) = match self.input.read_puzzle(session)? {
             Puzzle::Plain(n) => {
                 let limit = Solutions::MAX_EMPTY_ROWS;
                 ensure!(n <= limit, "listing takes N up to {limit}");
                 (Board::empty(n)?, Forbidden::new())
             }
             Puzzle::Given(board, forbidden) => (board, forbidden),
-            Puzzle::SharedRow(error) => {
-                console.record_shared_row(&error);
-                return Ok(());
-            }
+            Puzzle::SharedRow(error) => return Ok(Outcome::SharedRow(error)),
         };
         let solutions = session.solver.list_avoiding(&given, &forbidden)?;
         let mut solutions = if self.input.unique { solutions.unique() } else { solutions };
         let mut listed = 0;
-        output::write_set(output, given.n(), session, console, |writer| {
+        let result = output::write_set(output, given.n(), session, |writer| {
             while Some(listed) != self.limit
                 && let Some(board) = solutions.next()
             {
@@ -66,16 +57,8 @@ impl Runnable for List {
                 listed += 1;
             }
             solutions.proof().map_or(Ok(()), |proof| Err(Error::Impossible(proof)))
-        })
-        .inspect_err(|_| record_listing(console, &solutions, listed))?;
-        record_listing(console, &solutions, listed);
-        console.report.status =
-            Some(if Some(listed) == self.limit { Status::Solved } else { Status::Counted });
-        Ok(())
+        });
+        let status = if Some(listed) == self.limit { Status::Solved } else { Status::Counted };
+        Ok(Outcome::Listed(status, listed, solutions.summary()).followed_by(result, None))
     }
-}
-
-fn record_listing(console: &mut Console, solutions: &Solutions, listed: u64) {
-    console.report.record_summary(&solutions.summary());
-    console.report.solutions = Some(listed.into());
 }

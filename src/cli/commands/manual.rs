@@ -5,48 +5,20 @@ use std::io::Write;
 use anyhow::Result;
 use clap::CommandFactory;
 
-use super::Runnable;
+use super::{Outcome, Session};
 use crate::cli::Cli;
-use crate::cli::console::Console;
-use crate::cli::options::CommonOption;
-use crate::cli::session::Session;
 
-#[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  nqueens completions bash > ~/.local/share/bash-completion/completions/nqueens"
-)]
-pub struct Completions {
-    shell: clap_complete::Shell,
-}
+pub const COMPLETIONS_EXAMPLE: &str =
+    "Example:\n  nqueens completions bash > ~/.local/share/bash-completion/completions/nqueens";
 
-impl Runnable for Completions {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        Vec::new()
-    }
-
-    fn run(&self, _: &Session, console: &mut Console) -> Result<()> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "nqueens", &mut script);
-        print_document(&script, console)
-    }
-}
-
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  nqueens man | man -l -")]
-pub struct Man;
-
-impl Runnable for Man {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        Vec::new()
-    }
-
-    fn run(&self, _: &Session, console: &mut Console) -> Result<()> {
-        print_document(&render_man_page()?, console)
-    }
+pub fn print_completions(shell: clap_complete::Shell, session: &Session) -> Result<Outcome> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "nqueens", &mut script);
+    print_document(&script, session)
 }
 
 /// One page, with a section for each command where clap would refer to pages of their own.
-fn render_man_page() -> Result<Vec<u8>> {
+pub fn print_man_page(session: &Session) -> Result<Outcome> {
     let command = Cli::command();
     let (top, mut page) = (clap_mangen::Man::new(command.clone()), Vec::new());
     top.render_title(&mut page)?;
@@ -62,10 +34,11 @@ fn render_man_page() -> Result<Vec<u8>> {
     }
     top.render_options_section(&mut page)?;
     top.render_extra_section(&mut page)?;
-    Ok(page)
+    print_document(&page, session)
 }
 
-fn print_document(text: &[u8], console: &mut Console) -> Result<()> {
-    console.disable_report();
-    Ok(std::io::stdout().write_all(text).map_err(nqueens::Error::from)?)
+fn print_document(text: &[u8], session: &Session) -> Result<Outcome> {
+    session.accept_options(&[]);
+    std::io::stdout().write_all(text).map_err(nqueens::Error::from)?;
+    Ok(Outcome::Document)
 }

@@ -2,12 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-
-use super::Runnable;
-use crate::cli::console::Console;
-use crate::cli::options::CommonOption;
-use crate::cli::session::Session;
+use super::{Json, Outcome, Session};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nqueens merge 22-*.json")]
@@ -17,17 +12,11 @@ pub struct Merge {
     checkpoints: Vec<PathBuf>,
 }
 
-impl Runnable for Merge {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        vec![CommonOption::Json]
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
+impl Merge {
+    pub fn run(&self, session: &Session) -> anyhow::Result<Outcome> {
+        session.accept_options(&[Json]);
         let merged = session.solver.merge(&self.checkpoints)?;
-        console.report.n = Some(merged.n.into());
-        console.report.unique = Some(merged.unique);
-        console.report.record_count(&merged.count);
-        console.add_line(merged.count.solutions.to_string());
-        Ok(())
+        session.console.add_line(merged.count.solutions);
+        Ok(Outcome::Merged(merged))
     }
 }

@@ -15,12 +15,9 @@ mod selftest;
 mod solve;
 mod verify;
 
-use super::console::Console;
-use super::options::CommonOption;
+use super::options::CommonOption::{self, Base, Gpu, Json, Seed, SeveralGpus};
+use super::outcome::Outcome;
 use super::session::Session;
-
-/// The interrupt note of a search.
-const NOTHING_PROVED: &str = "with nothing proved";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -47,40 +44,42 @@ pub enum Command {
     /// Benchmark the CPU and the GPU on the same jobs
     Bench(bench::Bench),
     /// Check that every kernel gives the CPU's results on every adapter
-    Selftest(selftest::Selftest),
+    #[command(after_help = selftest::EXAMPLES)]
+    Selftest,
     /// List the adapters, their limits, and which one is selected
-    Adapters(adapters::Adapters),
+    Adapters,
     /// Print a shell's completion script
-    Completions(manual::Completions),
+    #[command(after_help = manual::COMPLETIONS_EXAMPLE)]
+    Completions { shell: clap_complete::Shell },
     /// Print the man page
-    Man(manual::Man),
-}
-
-pub trait Runnable {
-    /// The common options that affect this command with its arguments.
-    fn get_supported_options(&self) -> Vec<CommonOption>;
-
-    fn run(&self, session: &Session, console: &mut Console) -> anyhow::Result<()>;
+    #[command(after_help = "Example:\n  nqueens man | man -l -")]
+    Man,
 }
 
 impl Command {
-    pub fn as_runnable(&self) -> &dyn Runnable {
-        match self {
-            Self::Solve(command) => command,
-            Self::Verify(command) => command,
-            Self::Repair(command) => command,
-            Self::Complete(command) => command,
-            Self::Count(command) => command,
-            Self::Merge(command) => command,
-            Self::List(command) => command,
-            Self::Sample(command) => command,
-            Self::Estimate(command) => command,
-            Self::Draw(command) => command,
-            Self::Bench(command) => command,
-            Self::Selftest(command) => command,
-            Self::Adapters(command) => command,
-            Self::Completions(command) => command,
-            Self::Man(command) => command,
-        }
+    pub fn run(&self, session: &Session) -> Outcome {
+        let result = match self {
+            Self::Solve(command) => command.run(session),
+            Self::Verify(command) => command.run(session),
+            Self::Repair(command) => command.run(session),
+            Self::Complete(command) => command.run(session),
+            Self::Count(command) => command.run(session),
+            Self::Merge(command) => command.run(session),
+            Self::List(command) => command.run(session),
+            Self::Sample(command) => command.run(session),
+            Self::Estimate(command) => command.run(session),
+            Self::Draw(command) => command.run(session),
+            Self::Bench(command) => command.run(session),
+            Self::Selftest => selftest::run(session),
+            Self::Adapters => adapters::run(session),
+            Self::Completions { shell } => manual::print_completions(*shell, session),
+            Self::Man => manual::print_man_page(session),
+        };
+        let note = match self {
+            Self::Solve(_) | Self::Repair(_) | Self::Complete(_) => Some("with nothing proved"),
+            Self::Estimate(_) => Some("with too few chains for an estimate"),
+            _ => None,
+        };
+        result.unwrap_or_else(|error| Outcome::Stopped(error, None, note.map(str::to_owned)))
     }
 }

@@ -7,13 +7,11 @@ use nqueens::draw::Drawing;
 use nqueens::report::format_count;
 use nqueens::{Error, Forbidden, Placement, Solution, Solver};
 
-use super::Runnable;
-use crate::cli::console::Console;
-use crate::cli::each::{Answer, Puzzles};
-use crate::cli::input::{ConstraintOptions, InputOptions};
-use crate::cli::options::CommonOption;
+use super::{CommonOption, Outcome, Session};
+use crate::cli::each::Answer;
+use crate::cli::input::{Input, InputOptions};
 use crate::cli::output::{self, OutputOptions};
-use crate::cli::session::Session;
+use crate::cli::summary::describe_solution;
 use crate::cli::trace::TraceOptions;
 
 #[derive(clap::Args)]
@@ -32,43 +30,26 @@ pub struct Repair {
     trace: TraceOptions,
 }
 
-impl Runnable for Repair {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        CommonOption::ALL.into()
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
-        let constraints = &ConstraintOptions::default();
+impl Repair {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(CommonOption::ALL);
+        let input = Input::new(session, &self.input, &Default::default(), false);
         if self.each {
-            let puzzles =
-                Puzzles { path: &self.file, input: &self.input, constraints, is_partial: false };
-            return puzzles.answer_each(session, console, |reading| {
+            return Ok(input.answer_each(&self.file, |reading| {
                 let (given, forbidden) = reading.into_placement();
                 Ok(Answer::Solution(repair(&session.solver, &given, &forbidden)?.into()))
-            });
+            }));
         }
-        console.set_interrupt_note(super::NOTHING_PROVED);
         let output = self.output.open()?;
-        let (given, forbidden) = constraints
-            .read_file(&self.input, &self.file, false, session, console)?
-            .into_placement();
-        let board = given.board();
-        output::check_size(&output, board.n().into(), 1)?;
-        console.report.seed = Some(session.options.seed());
-        let solution =
-            self.trace.record(session, console, || repair(&session.solver, &given, &forbidden))?;
+        let (given, forbidden) = input.read_board(&self.file)?.into_placement();
+        output::check_size(&output, given.board().n().into(), 1)?;
+        session.record_seed(None);
+        let solution = self.trace.record(session, |solver| repair(&solver, &given, &forbidden))?;
         let moved = format_count(solution.effort.moved.unwrap_or(0), "queen");
-        let detail = format!(
-            "Moved {moved}{}.",
-            if solution.effort.minimal == Some(true) { ", the fewest possible" } else { "" }
-        );
-        console.record_solution(&solution, detail);
-        output::write_board(
-            output,
-            Drawing::from_solution(&solution.board).given(board),
-            session,
-            console,
-        )
+        let note = if solution.effort.minimal == Some(true) { ", the fewest possible" } else { "" };
+        session.console.add_line(describe_solution(&solution, format!("Moved {moved}{note}.")));
+        let drawing = Drawing::from_solution(&solution.board).given(given.board());
+        output::write_board(output, drawing, session).map(|()| Outcome::Solved(solution))
     }
 }
 

@@ -4,12 +4,10 @@ use anyhow::Result;
 use nqueens::SampleOptions;
 use nqueens::draw::Drawing;
 
-use super::Runnable;
-use crate::cli::console::Console;
+use super::{CommonOption, Outcome, Session};
 use crate::cli::number::{parse_board_size, parse_positive};
-use crate::cli::options::CommonOption;
 use crate::cli::output::{self, OutputOptions};
-use crate::cli::session::Session;
+use crate::cli::summary::describe_boards;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,34 +31,28 @@ pub struct Sample {
     output: OutputOptions,
 }
 
-impl Runnable for Sample {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        CommonOption::ALL.into()
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
-        let (n, board_count) = (self.n, self.boards.unwrap_or(1));
-        console.report.n = Some(n.into());
-        console.report.seed = Some(session.options.seed());
-        console.report.base = session.options.base;
+impl Sample {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(CommonOption::ALL);
+        let (n, board_count, console) = (self.n, self.boards.unwrap_or(1), &session.console);
+        session.record_seed(Some(n.into()));
+        console.record(|report| report.base = session.options.base);
         let output = self.output.open()?;
         output::check_size(&output, n.into(), board_count)?;
         let options =
             self.sweeps.map_or(SampleOptions::new(), |sweeps| SampleOptions::new().sweeps(sweeps));
         if self.boards.is_none() {
             let samples = session.solver.sample(n, &options)?;
-            (console.report.swaps, console.report.checked) = (Some(samples.swaps), Some(true));
-            console.record_boards("Sampled and checked", None, n, &samples.run);
-            let drawing = Drawing::from_solution(&samples.boards[0]);
-            return output::write_board(output, drawing, session, console);
+            console.add_line(describe_boards("Sampled and checked", 1, n, &samples.run));
+            output::write_board(output, Drawing::from_solution(&samples.boards[0]), session)?;
+            return Ok(Outcome::Samples(None, samples.swaps, samples.run));
         }
         let output = output.map_or_else(|| self.output.open_or_stdout(), Ok)?;
-        let job = output::write_set(output, n, session, console, |writer| {
+        let job = output::write_set(output, n, session, |writer| {
             let options = options.boards(board_count);
             session.solver.sample_each(n, &options, |board| writer.write_board(&board))
         })?;
-        (console.report.swaps, console.report.checked) = (Some(job.swaps), Some(true));
-        console.record_boards("Sampled and checked", self.boards, n, &job.run);
-        Ok(())
+        console.add_line(describe_boards("Sampled and checked", board_count, n, &job.run));
+        Ok(Outcome::Samples(self.boards, job.swaps, job.run))
     }
 }

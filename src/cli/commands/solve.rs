@@ -5,16 +5,14 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use nqueens::draw::Drawing;
-use nqueens::report::{Status, format_count, format_integer};
-use nqueens::{Board, JobSummary, Placement, Start, format};
+use nqueens::report::{format_count, format_integer};
+use nqueens::{JobSummary, Placement, Start, format};
 
-use super::Runnable;
-use crate::cli::console::Console;
+use super::{Base, CommonOption, Json, Outcome, Session};
 use crate::cli::number::{parse_board_size, parse_integer, parse_positive, parse_range};
-use crate::cli::options::CommonOption;
+use crate::cli::outcome::SLICE_NOTE;
 use crate::cli::output::{self, Output, OutputFormat, OutputOptions};
-use crate::cli::session::Session;
-use crate::cli::summary;
+use crate::cli::summary::{describe_boards, describe_run, describe_solution, describe_verdict};
 use crate::cli::trace::TraceOptions;
 
 const EXAMPLES: &str = "\
@@ -65,178 +63,119 @@ pub struct Solve {
     trace: TraceOptions,
 }
 
-impl Runnable for Solve {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        match self.rows {
-            Some(_) => vec![CommonOption::Base, CommonOption::Json],
-            None => CommonOption::ALL.into(),
-        }
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
-        console.set_interrupt_note(super::NOTHING_PROVED);
+impl Solve {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(if self.rows.is_some() { &[Base, Json] } else { CommonOption::ALL });
         let start = match self.start {
             StartName::Paper => Start::Paper { p: self.p },
             StartName::Random => Start::Random,
             StartName::Explicit => Start::Explicit,
         };
-        console.report.n = Some(self.n);
-        console.report.start = Some(start);
-        console.report.seed = Some(session.options.seed());
-        console.report.base = session.options.base;
+        session.record_seed(Some(self.n));
+        session.console.record(|it| (it.start, it.base) = (Some(start), session.options.base));
         ensure!(self.p.is_none() || self.start == StartName::Paper, "--p needs --start paper");
         if let Some(rows) = &self.rows {
-            return self.write_slice(rows, session, console);
+            return self.write_slice(rows, session);
         }
         let output = self.output.open()?;
-        output::check_size(
-            &output,
-            self.n,
-            if self.keep.is_some() { 0 } else { self.boards.unwrap_or(1) },
-        )?;
+        let full_boards = if self.keep.is_some() { 0 } else { self.boards.unwrap_or(1) };
+        output::check_size(&output, self.n, full_boards)?;
         let n = u32::try_from(self.n).ok().with_context(|| {
             let limit = format_integer(u32::MAX);
             format!("a board in memory has at most {limit} rows; use --start explicit --rows A..B")
         })?;
         ensure!(self.keep.is_none_or(|keep| keep <= self.n), "--keep must be at most N = {n}");
-        if let Some(count) = self.boards {
-            return self.write_boards(n, start, count, output, session, console);
+        if self.boards.is_some() {
+            let output = output.map_or_else(|| self.output.open_or_stdout(), Ok)?;
+            return self.write_boards(n, start, output, session);
+        } else if self.start_only {
+            return write_start(n, start, output, session);
         }
-        if self.start_only {
-            let placement = build_start(n, start, session, console)?;
-            return output::write_board(
-                output,
-                Drawing::from_placement(&placement),
-                session,
-                console,
-            );
-        }
-        let board = self.solve_board(n, start, session, console)?;
-        output::write_board(output, Drawing::from_solution(&board), session, console)
-    }
-}
-
-impl Solve {
-    fn solve_board(
-        &self,
-        n: u32,
-        start: Start,
-        session: &Session,
-        console: &mut Console,
-    ) -> Result<Board> {
-        let solution = self.trace.record(session, console, || session.solver.solve(n, start))?;
-        let outcome = match solution.effort.start_conflicts {
+        let mut solution = self.trace.record(session, |solver| solver.solve(n, start))?;
+        let state = match solution.effort.start_conflicts {
             0 => "was a solution already".to_owned(),
             count => format!("left {} to reassign", format_count(count, "queen")),
         };
-        let detail =
-            format!("Start: {}, which {outcome}.", describe_start(start, solution.effort.p));
-        console.record_solution(&solution, detail);
+        let detail = format!("Start: {}, which {state}.", describe_start(start, solution.effort.p));
+        let (console, keep) = (&session.console, self.keep.map(|keep| keep as u32));
+        console.add_line(describe_solution(&solution, detail));
         if start == Start::default() {
             console.add_line("For an irregular board, or a real load, use --start random.");
         }
-        let Some(keep) = self.keep else { return Ok(solution.board) };
-        console.report.kept = Some(keep);
-        console.report.conflicts.get_or_insert_default().empty_rows = n - keep as u32;
-        console.add_line(format!("Kept {} of it, as a puzzle.", format_count(keep, "queen")));
-        Ok(session.solver.keep(solution.board, keep as u32)?)
+        if let Some(keep) = keep {
+            console.add_line(format!("Kept {} of it, as a puzzle.", format_count(keep, "queen")));
+            solution.board = session.solver.keep(solution.board, keep)?;
+        }
+        output::write_board(output, Drawing::from_solution(&solution.board), session)?;
+        Ok(match keep {
+            Some(keep) => Outcome::Kept(solution, keep),
+            None => Outcome::Solved(solution),
+        })
     }
 
     fn write_boards(
         &self,
         n: u32,
         start: Start,
-        count: u64,
-        output: Option<Output>,
+        output: Output,
         session: &Session,
-        console: &mut Console,
-    ) -> Result<()> {
+    ) -> Result<Outcome> {
+        let (count, console) = (self.boards.unwrap_or(1), &session.console);
         if start != Start::Random && self.keep.is_none() && count > 1 {
             console.warn(
-                "most seeds give this start the same board; for different ones, use --start random"
-                    .to_owned(),
+                "most seeds give this start the same board; for different ones, use --start random",
             );
         }
-        let (first_seed, clock, mut run) = (session.options.seed(), Instant::now(), None);
-        output::write_set(
-            output.map_or_else(|| self.output.open_or_stdout(), Ok)?,
-            n,
-            session,
-            console,
-            |writer| {
-                (0..count).try_for_each(|index| {
-                    let solver = session.solver.clone().seed(first_seed.wrapping_add(index));
-                    let board = if self.start_only {
-                        solver.start(n, start)?
-                    } else {
-                        let solution = solver.solve(n, start)?;
-                        run = Some(solution.run);
+        let (clock, mut run) = (Instant::now(), JobSummary::idle(Default::default()).run);
+        output::write_set(output, n, session, |writer| {
+            (0..count).try_for_each(|index| {
+                let solver =
+                    session.solver.clone().seed(session.options.seed().wrapping_add(index));
+                let mut board = match self.start_only {
+                    true => solver.start(n, start)?,
+                    false => solver.solve(n, start).map(|solution| {
+                        run = solution.run;
                         solution.board
-                    };
-                    writer.write_board(&match self.keep {
-                        Some(keep) => solver.keep(board, keep as u32)?,
-                        None => board,
-                    })
-                })
-            },
-        )?;
-        let mut run = run.unwrap_or_else(|| JobSummary::idle(clock.elapsed()).run);
-        run.elapsed_s = clock.elapsed().as_secs_f64();
-        run.phases_s.clear();
-        console.report.checked = Some(!self.start_only);
-        console.report.kept = self.keep;
+                    })?,
+                };
+                if let Some(keep) = self.keep {
+                    board = solver.keep(board, keep as u32)?;
+                }
+                writer.write_board(&board)
+            })
+        })?;
+        (run.elapsed_s, run.phases_s) = (clock.elapsed().as_secs_f64(), Default::default());
         let action = if self.start_only { "Built" } else { "Solved and checked" };
-        console.record_boards(action, Some(count), n, &run);
-        Ok(())
+        console.add_line(describe_boards(action, count, n, &run));
+        Ok(Outcome::Boards(self.boards, !self.start_only, self.keep, run))
     }
 
-    fn write_slice(
-        &self,
-        rows: &Range<u64>,
-        session: &Session,
-        console: &mut Console,
-    ) -> Result<()> {
-        const NOTE: &str = "The slice rests on the construction's proof, and was not checked.";
+    fn write_slice(&self, rows: &Range<u64>, session: &Session) -> Result<Outcome> {
         ensure!(self.start == StartName::Explicit, "--rows needs --start explicit");
-        let Output { destination, format: OutputFormat::Board(format) } =
-            self.output.open_or_stdout()?
-        else {
-            bail!("a slice of a board cannot be drawn");
+        let Output { destination, format } = self.output.open_or_stdout()?;
+        let OutputFormat::Board(format) = format else {
+            bail!("a slice of a board cannot be drawn")
         };
         let rows = rows.start..if rows.end == u64::MAX { self.n } else { rows.end };
-        let (queens, base) = (format_count(self.n, "queen"), console.base());
-        console.add_line(format!("Rows {rows:?} of the explicit solution for {queens}.\n{NOTE}"));
-        destination.write(session, console, |sink| {
-            format::write_explicit(sink, self.n, rows.clone(), format, base)
-        })?;
-        console.report.status = Some(Status::Solved);
-        console.report.checked = Some(false);
-        console.report.message = Some(NOTE.to_owned());
-        console.report.rows = Some([rows.start, rows.end]);
-        Ok(())
+        let (n, queens, base) = (self.n, format_count(self.n, "queen"), session.get_output_base());
+        let summary = format!("Rows {rows:?} of the explicit solution for {queens}.\n{SLICE_NOTE}");
+        session.console.add_line(summary);
+        destination
+            .write(session, |it| format::write_explicit(it, n, rows.clone(), format, base))?;
+        Ok(Outcome::Slice(rows))
     }
 }
 
-fn build_start(
-    n: u32,
-    start: Start,
-    session: &Session,
-    console: &mut Console,
-) -> Result<Placement> {
-    let board = Placement::from(session.solver.start(n, start)?);
+fn write_start(n: u32, start: Start, output: Option<Output>, session: &Session) -> Result<Outcome> {
+    let (board, console) = (Placement::from(session.solver.start(n, start)?), &session.console);
     let verdict = session.solver.verify_placement(&board)?;
-    console.report.p = start.p(n);
-    console.report.record_conflicts(&verdict.conflicts);
-    console.ignore_status();
     console.add_line(format!("This is {}, unrepaired.", describe_start(start, start.p(n))));
-    console.add_line(summary::describe_verdict(&board, &verdict.conflicts, None, console.base()));
-    console.record_run(&verdict.run);
-    Ok(board)
+    console.add_line(describe_verdict(&board, &verdict.conflicts, None, session.get_output_base()));
+    console.add_line(describe_run(&verdict.run));
+    output::write_board(output, Drawing::from_placement(&board), session)?;
+    Ok(Outcome::Start(verdict, start.p(n)))
 }
 
 fn describe_start(start: Start, p: Option<u32>) -> String {
-    match p {
-        Some(p) => format!("the paper's start with P = {p}"),
-        None => format!("the {start} start"),
-    }
+    p.map_or(format!("the {start} start"), |p| format!("the paper's start with P = {p}"))
 }

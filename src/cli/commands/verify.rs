@@ -6,15 +6,14 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use nqueens::format::{Reading, Record};
 use nqueens::report::{BoardReport, FileReport, Report, Status, format_count, format_integer};
-use nqueens::{Error, Grade, Grader, JobSummary, PuzzleViolation, Run, SetVerdict};
+use nqueens::{Error, Grade, GradedBoard, Grader, JobSummary, PuzzleViolation, Run};
 
-use super::Runnable;
-use crate::cli::console::{Console, is_closed_pipe};
-use crate::cli::input::{self, ConstraintOptions, InputOptions};
-use crate::cli::options::CommonOption;
-use crate::cli::result_lines::{ResultLines, describe_position};
-use crate::cli::session::Session;
-use crate::cli::{hints, source, summary};
+use super::{Base, Gpu, Json, Outcome, Session};
+use crate::cli::console::is_closed_pipe;
+use crate::cli::each::describe_position;
+use crate::cli::hints::name_flags;
+use crate::cli::input::{ConstraintOptions, Input, InputOptions, format_prefix, get_name};
+use crate::cli::summary::{describe_run, describe_verdict};
 
 /// The number of a file's invalid and malformed records that a summary describes.
 const MAX_DESCRIBED: usize = 5;
@@ -52,83 +51,52 @@ pub struct Verify {
     constraints: ConstraintOptions,
 }
 
-impl Runnable for Verify {
-    fn get_supported_options(&self) -> Vec<CommonOption> {
-        vec![CommonOption::Gpu, CommonOption::Base, CommonOption::Json]
-    }
-
-    fn run(&self, session: &Session, console: &mut Console) -> Result<()> {
-        let stdin_count = self
-            .files
-            .iter()
-            .chain(&self.from)
-            .chain(&self.constraints.blocked)
-            .filter(|path| *path == "-")
-            .count();
-        ensure!(stdin_count < 2, "only one file can be standard input");
-        let puzzles = self.read_puzzles(session, console)?;
-        ensure!(
-            !self.all || puzzles.len() < 2,
-            "--all takes one puzzle, and --from has {}",
-            puzzles.len()
-        );
-        let start = Instant::now();
-        let lines = self.each.then(|| ResultLines::new(session, console));
-        let mut run = Verification {
-            command: self,
-            session,
-            puzzles: &puzzles,
-            lines: lines.as_ref(),
-            boards: Vec::new(),
-            last_run: None,
-        };
-        let mut files = Vec::new();
-        for path in &self.files {
-            files.extend(run.verify_file(path, console)?);
-        }
-        lines.as_ref().map_or(Ok(()), ResultLines::flush).map_err(Error::from)?;
-        console.report.read_s.get_or_insert(start.elapsed().as_secs_f64());
-        if !files.is_empty() {
-            console
-                .report
-                .record_run(&run.last_run.unwrap_or_else(|| JobSummary::idle(start.elapsed()).run));
-            if files.len() > 1 {
-                let valid_count =
-                    files.iter().filter(|file| file.status == Status::Valid).count() as u64;
-                console.clear_footnotes();
-                console.add_line(format!(
-                    "{} of {} valid.",
-                    format_integer(valid_count),
-                    format_count(files.len() as u64, "file")
-                ));
-            }
-            console.report.record_files(files, run.boards);
-        }
-        Ok(())
-    }
-}
-
 impl Verify {
-    fn read_puzzles(&self, session: &Session, console: &mut Console) -> Result<Vec<Reading>> {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(&[Gpu, Base, Json]);
+        let paths = self.files.iter().chain(&self.from).chain(&self.constraints.blocked);
+        ensure!(paths.filter(|it| *it == "-").count() < 2, "only one file can be standard input");
+        let puzzles = &self.read_puzzles(session)?;
+        let (count, start) = (puzzles.len(), Instant::now());
+        ensure!(!self.all || count < 2, "--all takes one puzzle, and --from has {count}");
+        let input = Input::new(session, &self.input, &self.constraints, false);
+        let input = &if self.each { input.with_lines() } else { input };
+        let (files, boards, descriptions, run) = Default::default();
+        let mut state =
+            Verification { command: self, input, puzzles, files, boards, descriptions, run };
+        for path in &self.files {
+            if let Some(reading) = state.verify_file(path)? {
+                input.record_time(start);
+                return verify_board(session, reading, puzzles.first());
+            }
+        }
+        input.flush_lines().map_err(Error::from)?;
+        input.record_time(start);
+        let Verification { files, boards, run, .. } = state;
+        if files.len() > 1 {
+            let valid =
+                format_integer(files.iter().filter(|it| it.status == Status::Valid).count() as u64);
+            let total = format_count(files.len() as u64, "file");
+            session.console.footnotes.take();
+            session.console.add_line(format!("{valid} of {total} valid."));
+        }
+        Ok(Outcome::Graded(files, boards, run.unwrap_or(JobSummary::idle(start.elapsed()).run)))
+    }
+
+    fn read_puzzles(&self, session: &Session) -> Result<Vec<Reading>> {
         let Some(path) = &self.from else {
             ensure!(self.constraints.blocked.is_none(), "--blocked needs --from PUZZLES");
             return Ok(Vec::new());
         };
-        let (options, mut puzzles) =
-            (InputOptions { n: self.input.n, ..InputOptions::default() }, Vec::new());
-        let (reader, mut blocked) = (
-            self.constraints.create_reader(&options, true, session),
-            self.constraints.create_blocked_file(session),
-        );
-        options.read_records(path, reader, None, None, session, |record| {
-            let puzzle = puzzles.push_mut(blocked.add_to(record.reading?, console)?);
-            input::record_warnings(console, puzzle);
+        let options = InputOptions { n: self.input.n, ..InputOptions::default() };
+        let (input, mut puzzles) =
+            (Input::new(session, &options, &self.constraints, true), Vec::new());
+        input.read_records(path, None, |record| {
+            input.record_warnings(puzzles.push_mut(input.add_blocked(record.reading?)?), None);
             Ok(())
         })?;
-        puzzles
-            .iter()
-            .try_for_each(Reading::check_rows)
-            .with_context(|| format!("the puzzle {} is impossible", path.display()))?;
+        let describe_failure = || format!("the puzzle {} is impossible", path.display());
+        puzzles.iter().try_for_each(Reading::check_rows).with_context(describe_failure)?;
         Ok(puzzles)
     }
 }
@@ -136,182 +104,110 @@ impl Verify {
 /// The state that the files of one command share.
 struct Verification<'a> {
     command: &'a Verify,
-    session: &'a Session,
+    input: &'a Input<'a>,
     puzzles: &'a [Reading],
-    lines: Option<&'a ResultLines>,
+    files: Vec<FileReport>,
     /// The first results, for the report.
     boards: Vec<BoardReport>,
-    last_run: Option<Run>,
+    /// The first records of the current file that are not valid.
+    descriptions: Vec<String>,
+    run: Option<Run>,
 }
 
 impl Verification<'_> {
-    /// Returns `None` for the only board of the only file, which has a report of its own.
-    fn verify_file(&mut self, path: &Path, console: &mut Console) -> Result<Option<FileReport>> {
-        let (command, session, name) = (self.command, self.session, source::get_name(path));
+    /// Grades a file, or returns the only board of the only file, which has a report of its own.
+    fn verify_file(&mut self, path: &Path) -> Result<Option<Reading>> {
+        let (&Self { command, input, puzzles, .. }, name) = (&*self, get_name(path));
         let file = (command.files.len() > 1).then_some(name.as_str());
-        let (mut grader, mut descriptions) =
-            (Grader::new(&session.solver, self.puzzles), Vec::new());
-        let may_be_alone = file.is_none()
-            && !command.each
-            && !command.all
-            && command.from_field.is_none()
-            && self.puzzles.len() < 2;
-        let (start, mut first, mut record_count) = (Instant::now(), None::<Record>, 0);
-        let reader = command.constraints.create_reader(&command.input, false, session);
-        let result = command.input.read_records(
-            path,
-            reader,
-            command.from_field.as_deref(),
-            self.lines,
-            session,
-            |record| {
-                record_count += 1;
-                if let Ok(reading) = &record.reading {
-                    if console.report.notation.is_none() {
-                        input::record_reading(console, reading);
-                    }
-                    input::record_file_warnings(console, file, reading);
-                }
-                if record_count == 1 && may_be_alone {
-                    first = Some(record);
-                    return Ok(());
-                }
-                if let Some(first) = first.take() {
-                    self.add_grade(file, &grader.grade(first)?, &mut descriptions)?;
-                }
-                Ok(self.add_grade(file, &grader.grade(record)?, &mut descriptions)?)
-            },
-        );
-        if let Some(record) = first {
-            let reading = result.and_then(|()| record.reading.context(name))?;
-            console.report.read_s = Some(start.elapsed().as_secs_f64());
-            return self.verify_board(reading, console).map(|()| None);
-        }
-        let is_whole = command.input.board.is_none();
-        let result = result.and_then(|()| {
-            grader
-                .check_record_count()
-                .or_else(|error| if is_whole { Err(error) } else { Ok(()) })
-                .context(name.clone())
+        let is_set =
+            command.each || command.all || command.from_field.is_some() || puzzles.len() > 1;
+        let mut may_be_alone = file.is_none() && !is_set;
+        let (mut grader, mut first) = (Grader::new(&input.session.solver, puzzles), None::<Record>);
+        let mut result = input.read_records(path, command.from_field.as_deref(), |record| {
+            record.reading.iter().for_each(|reading| input.record_reading(reading, file));
+            if std::mem::take(&mut may_be_alone) {
+                first = Some(record);
+                return Ok(());
+            } else if let Some(first) = first.take() {
+                self.add_grade(file, &grader.grade(first)?)?;
+            }
+            Ok(self.add_grade(file, &grader.grade(record)?)?)
         });
+        if let Some(record) = first {
+            return result.and_then(|()| record.reading.context(name).map(Some));
+        } else if result.is_ok() && command.input.board.is_none() {
+            result = grader.check_record_count().context(name.clone());
+        }
         if let Err(error) = result {
             let error = match error.downcast_ref() {
                 Some(cause) if file.is_some() && !is_closed_pipe(cause) => error.downcast()?,
                 _ => return Err(error),
             };
-            let grade = grader.grade_unreadable(error)?;
-            self.add_grade(file, &grade, &mut descriptions)?;
+            self.add_grade(file, &grader.grade_unreadable(error)?)?;
         }
-        self.last_run = grader.last_run().or(self.last_run.as_ref()).cloned();
+        self.run = grader.last_run().or(self.run.as_ref()).cloned();
         let report = FileReport::new(name.clone(), grader.finish(command.all)?);
-        self.describe_file(&report, descriptions, console);
-        Ok(Some(report))
+        self.describe_file(&format_prefix(file), &report);
+        self.files.push(report);
+        Ok(None)
     }
 
-    /// `descriptions` are those of the first records that are not valid.
-    fn add_grade(
-        &mut self,
-        file: Option<&str>,
-        grade: &Grade,
-        descriptions: &mut Vec<String>,
-    ) -> std::io::Result<()> {
+    fn add_grade(&mut self, file: Option<&str>, grade: &Grade) -> std::io::Result<()> {
         let create_report = || {
             let mut report = BoardReport::from_grade(grade);
-            (report.file, report.message) = (
-                file.map(str::to_owned),
-                report.message.map(|message| hints::name_flags(&message)),
-            );
+            report.file = file.map(str::to_owned);
+            report.message = report.message.as_deref().map(name_flags);
             report
         };
         let describe = || {
             let verdict = match &grade.outcome {
-                Ok(board) => summary::describe_verdict(
-                    &board.placement,
-                    &board.verdict.conflicts,
-                    board.verdict.violation,
-                    board.base,
-                ),
-                Err(cause) => format!("Malformed: {}.", hints::name_flags(cause)),
+                Ok(GradedBoard { placement, verdict, base, .. }) => {
+                    describe_verdict(placement, &verdict.conflicts, verdict.violation, *base)
+                }
+                Err(cause) => format!("Malformed: {}.", name_flags(cause)),
             };
-            format!(
-                "{}{}: {verdict}",
-                format_prefix(file),
-                describe_position("Board", grade.number, grade.line)
-            )
+            let position = describe_position("Board", grade.number, grade.line);
+            format!("{}{position}: {verdict}", format_prefix(file))
         };
         if self.boards.len() < Report::MAX_BOARDS {
             self.boards.push(create_report());
         }
-        match self.lines {
-            Some(lines) => lines.write(create_report, describe)?,
-            None if descriptions.len() < MAX_DESCRIBED
-                && !grade.outcome.as_ref().is_ok_and(|board| board.verdict.is_valid()) =>
-            {
-                descriptions.push(describe())
-            }
-            None => {}
+        let is_valid = grade.outcome.as_ref().is_ok_and(|board| board.verdict.is_valid());
+        if !self.command.each && !is_valid && self.descriptions.len() < MAX_DESCRIBED {
+            self.descriptions.push(describe());
         }
-        Ok(())
+        self.input.write_line(create_report, describe)
     }
 
-    fn describe_file(&self, report: &FileReport, descriptions: Vec<String>, console: &mut Console) {
-        let prefix =
-            format_prefix(Some(report.file.as_str()).filter(|_| self.command.files.len() > 1));
-        let SetVerdict {
-            board_count,
-            valid_count,
-            distinct_count,
-            malformed_count,
-            missing_count,
-            ..
-        } = report.set;
-        console.add_line(format!(
-            "{prefix}{}: {} of {} valid, {} distinct{}{}.",
-            if report.status == Status::Valid { "Valid" } else { "Not valid" },
-            format_integer(valid_count),
-            format_count(board_count, "board"),
-            format_integer(distinct_count),
-            if malformed_count > 0 {
-                format!(", {} malformed", format_integer(malformed_count))
-            } else {
-                String::new()
-            },
-            missing_count
-                .map(|count| format!(", {} missing", format_count(count, "solution")))
-                .unwrap_or_default(),
-        ));
-        descriptions.into_iter().for_each(|line| console.add_line(line));
-        for [repeat, first] in report.set.duplicates.iter().filter(|_| self.command.all) {
+    fn describe_file(&mut self, prefix: &str, FileReport { status, set, .. }: &FileReport) {
+        let (session, boards) = (self.input.session, format_count(set.board_count, "board"));
+        let verdict = if *status == Status::Valid { "Valid" } else { "Not valid" };
+        let [valid, distinct, malformed] =
+            [set.valid_count, set.distinct_count, set.malformed_count].map(format_integer);
+        let mut totals = format!("{valid} of {boards} valid, {distinct} distinct");
+        totals.extend((set.malformed_count > 0).then(|| format!(", {malformed} malformed")));
+        totals.extend(
+            set.missing_count.map(|it| format!(", {} missing", format_count(it, "solution"))),
+        );
+        let (console, base) = (&session.console, session.input_base.get().unwrap_or(0));
+        console.add_line(format!("{prefix}{verdict}: {totals}."));
+        self.descriptions.drain(..).for_each(|line| console.add_line(line));
+        for [repeat, first] in set.duplicates.iter().filter(|_| self.command.all) {
             console.add_line(format!("{prefix}Board {repeat} is a duplicate of board {first}."));
         }
-        for board in &report.set.missing {
-            console.add_line(format!("{prefix}Missing: {}", board.display(console.base())));
+        for board in &set.missing {
+            console.add_line(format!("{prefix}Missing: {}", board.display(base)));
         }
-    }
-
-    fn verify_board(&self, reading: Reading, console: &mut Console) -> Result<()> {
-        let (shared_row, base) = (reading.check_rows().err(), console.base());
-        let (placement, forbidden) = reading.into_placement();
-        let verdict = self.session.solver.verify_placement(&placement)?;
-        let puzzle = self.puzzles.first().map(|puzzle| (&puzzle.board, &puzzle.forbidden));
-        let violation = PuzzleViolation::find_in_answer(&placement, &forbidden, puzzle);
-        console.report.record_conflicts(&verdict.conflicts);
-        console.report.message = shared_row.map(|error| error.to_string());
-        console.add_line(summary::describe_verdict(
-            &placement,
-            &verdict.conflicts,
-            violation,
-            base,
-        ));
-        if let Some(violation) = violation {
-            (console.report.status, console.report.message) =
-                (Some(Status::Invalid), Some(violation.describe(base)));
-        }
-        console.record_run(&verdict.run);
-        Ok(())
     }
 }
 
-fn format_prefix(file: Option<&str>) -> String {
-    file.map(|file| format!("{file}: ")).unwrap_or_default()
+fn verify_board(session: &Session, reading: Reading, puzzle: Option<&Reading>) -> Result<Outcome> {
+    let (shared_row, base) = (reading.check_rows().err().map(|it| it.to_string()), reading.base);
+    let (placement, forbidden) = reading.into_placement();
+    let verdict = session.solver.verify_placement(&placement)?;
+    let puzzle = puzzle.map(|puzzle| (&puzzle.board, &puzzle.forbidden));
+    let violation = PuzzleViolation::find_in_answer(&placement, &forbidden, puzzle);
+    session.console.add_line(describe_verdict(&placement, &verdict.conflicts, violation, base));
+    session.console.add_line(describe_run(&verdict.run));
+    Ok(Outcome::Verified(verdict, violation.map(|it| it.describe(base)).or(shared_row)))
 }
