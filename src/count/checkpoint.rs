@@ -101,16 +101,10 @@ impl Checkpoint {
     pub fn new(n: u32, unique: bool, shard: Shard, version: u32) -> Self {
         let (shard_count, fixed_rows) = (shard.count(), halves::get_fixed_rows(n, version));
         let is_by_color = version == LATEST_VERSION;
-        Self {
-            version,
-            identity: CountIdentity { n, unique, shard_count, fixed_rows, is_by_color },
-            shard: shard.index(),
-            tasks: 0,
-            tasks_done: 0,
-            done: RangeSet::new(),
-            subtotals: Vec::new(),
-            reorder_buffer: BTreeMap::new(),
-        }
+        let identity = CountIdentity { n, unique, shard_count, fixed_rows, is_by_color };
+        let (shard, (tasks, tasks_done, done, subtotals, reorder_buffer)) =
+            (shard.index(), Default::default());
+        Self { version, identity, shard, tasks, tasks_done, done, subtotals, reorder_buffer }
     }
 
     /// Adds the result of a task, and returns whether it is the first for that task.
@@ -144,12 +138,9 @@ impl Checkpoint {
         std::fs::File::open(path)
             .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut text))
             .map_err(|error| CheckpointError::Read { path: path.into(), error })?;
-        let damaged = |reason: &dyn ToString| CheckpointError::Damaged {
-            path: path.into(),
-            reason: reason.to_string(),
-        };
+        let damaged = |reason: String| CheckpointError::Damaged { path: path.into(), reason };
         let value: serde_json::Value =
-            serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
+            serde_json::from_slice(&text).map_err(|error| damaged(error.to_string()))?;
         if let Some(version) = value["version"].as_u64()
             && value["format"] == FORMAT
             && version > LATEST_VERSION.into()
@@ -157,28 +148,30 @@ impl Checkpoint {
             return Err(CheckpointError::NewerVersion { path: path.into(), version });
         }
         let file: CheckpointFile =
-            serde_json::from_value(value).map_err(|error| damaged(&error))?;
+            serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
         if file.format != FORMAT || file.crc32 != file.compute_checksum() {
-            return Err(damaged(&"its checksum is wrong"));
+            return Err(damaged("its checksum is wrong".into()));
         }
-        file.into_checkpoint().ok_or_else(|| damaged(&"a value is out of range"))
+        file.into_checkpoint().ok_or_else(|| damaged("a value is out of range".into()))
     }
 
     fn save(&self, path: &Path) -> Result<()> {
+        let Self { version, shard, tasks, tasks_done, .. } = *self;
+        let CountIdentity { n, unique, shard_count: shards, is_by_color, .. } = self.identity;
+        let done = is_by_color.then(|| self.done.iter().map(|it| [it.start, it.end]).collect());
+        let (format, subtotals) =
+            (FORMAT.into(), self.subtotals.iter().map(u128::to_string).collect());
         let mut file = CheckpointFile {
-            format: FORMAT.to_owned(),
-            version: self.version,
-            n: self.identity.n,
-            unique: self.identity.unique,
-            shard: self.shard,
-            shards: self.identity.shard_count,
-            tasks: self.tasks,
-            tasks_done: self.tasks_done,
-            done: self
-                .identity
-                .is_by_color
-                .then(|| self.done.iter().map(|it| [it.start, it.end]).collect()),
-            subtotals: self.subtotals.iter().map(u128::to_string).collect(),
+            format,
+            version,
+            n,
+            unique,
+            shard,
+            shards,
+            tasks,
+            tasks_done,
+            done,
+            subtotals,
             crc32: 0,
         };
         file.crc32 = file.compute_checksum();
@@ -196,33 +189,30 @@ pub(super) struct CheckpointStore {
     path: PathBuf,
     /// An error matters only if there is something to write.
     lock: io::Result<FileLock>,
+    /// The file's contents, until the count starts.
+    pub saved: Option<Checkpoint>,
     saved_tasks: Option<u64>,
     last_save: Instant,
 }
 
 impl CheckpointStore {
     /// Locks `path`, and loads it if it exists.
-    pub fn open(path: &Path) -> Result<(Self, Option<Checkpoint>)> {
+    pub fn open(path: &Path) -> Result<Self> {
         let lock = FileLock::try_acquire(path);
         if lock.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
             return Err(CheckpointError::Locked { path: path.into() });
         }
-        let saved = match Checkpoint::load(path) {
-            Err(CheckpointError::Read { error, .. }) if error.kind() == io::ErrorKind::NotFound => {
-                None
-            }
-            saved => Some(saved?),
-        };
-        Ok((Self { path: path.into(), lock, saved_tasks: None, last_save: Instant::now() }, saved))
+        let saved =
+            path.try_exists().unwrap_or(true).then(|| Checkpoint::load(path)).transpose()?;
+        Ok(Self { path: path.into(), lock, saved, saved_tasks: None, last_save: Instant::now() })
     }
 
-    /// Returns `saved` if it is from the same job as `empty`, and `empty` if there is none. Fails
-    /// now if tasks remain and the file is not writable.
-    pub fn start(&mut self, empty: Checkpoint, saved: Option<Checkpoint>) -> Result<Checkpoint> {
-        if let Some(saved) = &saved {
-            if (saved.identity, saved.shard, saved.tasks)
-                != (empty.identity, empty.shard, empty.tasks)
-            {
+    /// Returns the saved checkpoint if it is from the same job as `empty`, and `empty` if there is
+    /// none. Fails now if tasks remain and the file is not writable.
+    pub fn start(&mut self, empty: Checkpoint) -> Result<Checkpoint> {
+        if let Some(saved) = &self.saved {
+            let get_job = |it: &Checkpoint| (it.identity, it.shard, it.tasks);
+            if get_job(saved) != get_job(&empty) {
                 return Err(CheckpointError::OtherJob {
                     path: self.path.clone(),
                     found: saved.identity,
@@ -233,7 +223,7 @@ impl CheckpointStore {
             }
             self.saved_tasks = Some(saved.tasks_done).filter(|&done| done == saved.tasks);
         }
-        let checkpoint = saved.unwrap_or(empty);
+        let checkpoint = self.saved.take().unwrap_or(empty);
         self.save(&checkpoint).map(|()| checkpoint)
     }
 

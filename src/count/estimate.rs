@@ -16,7 +16,7 @@ use super::cpu::CpuCounter;
 use super::gpu::GpuCounter;
 use super::plan::Plan;
 use super::pool::{LoadGpus, Processors, WorkerStatistics, check_count_size};
-use super::task::{TableRows, Task};
+use super::task::Task;
 use crate::error::{Error, Result};
 use crate::gpu::{Adapter, Gpu};
 use crate::runtime::{Context, Phase, lock};
@@ -78,7 +78,7 @@ impl Mean {
 
 /// Each sample's estimates for the whole count, on one thread.
 #[derive(Clone, Copy, Default)]
-struct Samples {
+struct Means {
     seconds: Mean,
     solutions: Mean,
     leaves: Mean,
@@ -89,7 +89,7 @@ struct Estimator<'a> {
     plan: Plan,
     seed: u64,
     start: Instant,
-    samples: Mutex<Samples>,
+    samples: Mutex<Means>,
     is_cpu_finished: AtomicBool,
 }
 
@@ -118,7 +118,7 @@ pub(crate) fn estimate_count(
         (result, join_thread(devices))
     });
     context.preemption.set(false);
-    let Samples { seconds, solutions, leaves } = *lock(&estimator.samples);
+    let Means { seconds, solutions, leaves } = *lock(&estimator.samples);
     match cpu_result {
         Err(Error::GaveUp(_)) if solutions.count >= MIN_SAMPLES => {}
         result => drop(result?),
@@ -126,11 +126,9 @@ pub(crate) fn estimate_count(
 
     // Each worker's whole counts per second, and the error of that.
     let cpu_rate = context.thread_count as f64 / seconds.get_value();
-    let (mut rates, mut first_error) =
-        (Vec::from_iter(uses_cpu.then_some((cpu_rate, seconds.get_relative_error()))), None);
-    for (adapter, leaf_rate) in
-        devices.map_err(|error| first_error = Some(error)).unwrap_or_default()
-    {
+    let mut rates = Vec::from_iter(uses_cpu.then_some((cpu_rate, seconds.get_relative_error())));
+    let mut first_error = None;
+    for (adapter, leaf_rate) in devices.map_err(|it| first_error = Some(it)).unwrap_or_default() {
         match leaf_rate {
             Ok(leaf_rate) => {
                 let error = leaf_rate.get_relative_error().hypot(leaves.get_relative_error());
@@ -141,10 +139,8 @@ pub(crate) fn estimate_count(
         }
     }
     statistics.cpu_task_count = uses_cpu.then_some(solutions.count as u64);
-    statistics.device_error = first_error
-        .as_ref()
-        .filter(|error| !matches!(error, Error::Cancelled))
-        .map(Error::to_string);
+    let device_error = first_error.as_ref().filter(|error| !matches!(error, Error::Cancelled));
+    statistics.device_error = device_error.map(Error::to_string);
     if let Some(error) = first_error.filter(|_| rates.is_empty()) {
         return Err(error);
     }
@@ -191,7 +187,7 @@ impl Estimator<'_> {
             samples.seconds.add(seconds * task_count, 1.0);
             samples.solutions.add(solutions * task_count, 1.0);
             samples.leaves.add(leaves * task_count, 1.0);
-            let (Samples { seconds, solutions, .. }, elapsed) = (*samples, self.start.elapsed());
+            let (Means { seconds, solutions, .. }, elapsed) = (*samples, self.start.elapsed());
             drop(samples);
             let is_precise =
                 seconds.get_relative_error().max(solutions.get_relative_error()) <= TARGET_ERROR;
@@ -212,11 +208,9 @@ impl Estimator<'_> {
         seeds: &mut SeedStream,
     ) -> Result<[f64; 3]> {
         let mut sample_below = |bound: usize| seeds.sample_below(bound as u32) as usize;
-        let mut batches = task.list_batches(if get_fixed_row_count(self.plan.catalog.n) > 0 {
-            1
-        } else {
-            counter.get_subtable_count()
-        });
+        let is_large = get_fixed_row_count(self.plan.catalog.n) > 0;
+        let mut batches =
+            task.list_batches(if is_large { 1 } else { counter.get_subtable_count() });
         let (batch_count, table_count) = (batches.len(), task.chain.len());
         let batch = batches.nth(sample_below(batch_count)).expect("the index is below the count");
         let step = 1 + sample_below(table_count - 1);
@@ -225,7 +219,18 @@ impl Estimator<'_> {
         let (mut seconds, mut leaves, mut scale) = (0.0, 0.0, f64::from(task.weight));
         for &table in other.into_iter().chain([&task.chain[step]]) {
             let start = Instant::now();
-            let choice_count = self.fill_part(counter, &batch, table, &mut sample_below)?;
+            // The first outer rows take random columns.
+            let (catalog, mut rows) = (&self.plan.catalog, counter.list_rows(&table));
+            let flipped = u64::from(table.side) * low_bits(catalog.get_col_counts()[0]);
+            let mut cols = u64::from(catalog.col_sets[batch.col_sets.start].cols) ^ flipped;
+            let mut choice_count = 1.0;
+            for row in rows[0].iter_mut().take(get_fixed_row_count(catalog.n)) {
+                let col = iter_ones(cols).nth(sample_below(cols.count_ones() as usize));
+                choice_count *= f64::from(cols.count_ones());
+                row.open_cols = col.map_or(0, |col| 1 << col);
+                cols ^= u64::from(row.open_cols);
+            }
+            counter.fill_table(&batch, table.side, &rows)?;
             seconds += start.elapsed().as_secs_f64() * choice_count;
             leaves += counter.count_leaves(&batch, table.side) as f64 * choice_count;
             scale *= choice_count;
@@ -237,41 +242,13 @@ impl Estimator<'_> {
         Ok([seconds, product as f64 * scale * product_count, leaves * pair_count])
     }
 
-    /// Fills `table` with its first outer rows on random columns, and returns the number of choices.
-    fn fill_part(
-        &self,
-        counter: &mut CpuCounter,
-        batch: &Task,
-        table: TableRows,
-        sample_below: &mut impl FnMut(usize) -> usize,
-    ) -> Result<f64> {
-        let (catalog, mut rows) = (&self.plan.catalog, counter.list_rows(&table));
-        let fixed_count = get_fixed_row_count(catalog.n);
-        let all_cols = low_bits(catalog.get_col_counts()[0]);
-        let mut cols = u64::from(catalog.col_sets[batch.col_sets.start].cols)
-            ^ (u64::from(table.side) * all_cols);
-        let mut choice_count = 1.0;
-        for row in rows[0].iter_mut().take(fixed_count) {
-            let free_count = cols.count_ones();
-            row.open_cols =
-                iter_ones(cols).nth(sample_below(free_count as usize)).map_or(0, |col| 1 << col);
-            (cols, choice_count) =
-                (cols ^ u64::from(row.open_cols), choice_count * f64::from(free_count));
-        }
-        counter.fill_table(batch, table.side, &rows).map(|()| choice_count)
-    }
-
     fn measure_devices(&self, load_gpus: Option<LoadGpus>) -> Result<Vec<(Adapter, Result<Mean>)>> {
         let gpus = load_gpus.map_or(Ok(Vec::new()), |load_gpus| load_gpus())?;
-        Ok(std::thread::scope(|scope| {
-            let threads = Vec::from_iter(
-                gpus.iter().map(|(_, gpu)| scope.spawn(|| self.measure_device(gpu))),
-            );
-            gpus.iter()
-                .map(|(adapter, _)| adapter.clone())
-                .zip(threads.into_iter().map(join_thread))
-                .collect()
-        }))
+        let rates: Vec<_> = std::thread::scope(|scope| {
+            let threads = gpus.iter().map(|(_, gpu)| scope.spawn(|| self.measure_device(gpu)));
+            Vec::from_iter(threads).into_iter().map(join_thread).collect()
+        });
+        Ok(gpus.into_iter().map(|(adapter, _)| adapter).zip(rates).collect())
     }
 
     /// The leaves per second of each dispatch, weighted by its time.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::checkpoint::Checkpoint;
 use crate::error::{CheckpointError, CountIdentity, MergeProblem, Result, check_range};
 
@@ -22,7 +24,10 @@ pub(crate) fn merge_checkpoints(paths: &[impl AsRef<Path>]) -> Result<MergedShar
             Err(error) => problems.push(MergeProblem::Unreadable(error)),
         }
     }
-    let identity = find_majority(files.iter().map(|(_, checkpoint)| checkpoint.identity));
+    // The most frequent identity, and the first of those in a tie.
+    let identities = files.iter().map(|(_, checkpoint)| checkpoint.identity);
+    let frequencies = identities.clone().counts();
+    let identity = identities.rev().max_by_key(|identity| frequencies[identity]);
     problems.extend(identity.into_iter().flat_map(|identity| find_problems(identity, &files)));
     let Some(identity) = identity.filter(|_| problems.is_empty()) else {
         return Err(CheckpointError::Merge(problems).into());
@@ -33,15 +38,6 @@ pub(crate) fn merge_checkpoints(paths: &[impl AsRef<Path>]) -> Result<MergedShar
         total: checkpoints.clone().map(Checkpoint::get_subtotal).sum(),
         tasks: checkpoints.fold(0, |sum, checkpoint| sum.saturating_add(checkpoint.tasks)),
     })
-}
-
-/// The most frequent identity, and the first of those in a tie.
-fn find_majority(
-    identities: impl DoubleEndedIterator<Item = CountIdentity> + Clone,
-) -> Option<CountIdentity> {
-    let mut frequencies = BTreeMap::new();
-    identities.clone().for_each(|identity| *frequencies.entry(identity).or_insert(0) += 1);
-    identities.rev().max_by_key(|identity| frequencies[identity])
 }
 
 fn find_problems(expected: CountIdentity, files: &[(&Path, Checkpoint)]) -> Vec<MergeProblem> {

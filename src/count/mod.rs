@@ -17,7 +17,7 @@ mod merge;
 mod options;
 mod plan;
 mod pool;
-mod progress;
+mod queue;
 mod shard;
 mod symmetric;
 mod task;

@@ -170,11 +170,9 @@ fn list_rotations(set: u32, width: u32, rotates: bool) -> impl Iterator<Item = u
 
 /// As [`list_rotations`], with the reversal of each.
 fn list_images(set: u32, width: u32, rotates: bool) -> impl Iterator<Item = u32> {
-    list_rotations(set, width, rotates).chain(list_rotations(
-        reverse_set(set, width),
-        width,
-        rotates,
-    ))
+    [set, reverse_set(set, width)]
+        .into_iter()
+        .flat_map(move |it| list_rotations(it, width, rotates))
 }
 
 fn reverse_set(set: u32, width: u32) -> u32 {

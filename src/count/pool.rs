@@ -1,6 +1,6 @@
 //! Runs a shard on a pool of workers: the CPU's threads, and one thread for each device.
 //!
-//! All take tasks from one [queue](Progress::claim_tasks), so nothing predicts their speed. The
+//! All take tasks from one [queue](TaskQueue::claim_tasks), so nothing predicts their speed. The
 //! first worker to see the count finished preempts the others, also one that waits for its device.
 //!
 //! A device that fails leaves the pool. If a check shows that one has given a wrong result,
@@ -8,18 +8,16 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 use super::checkpoint::{Checkpoint, CheckpointStore, LATEST_VERSION, get_max_n};
 use super::cpu::CpuCounter;
 use super::gpu::GpuCounter;
-use super::halves::{self, HalvesCounter};
 use super::plan::Plan;
-use super::progress::{Progress, Sample};
-use super::{CountOptions, Shard};
-use crate::error::{
-    CheckpointError, Error, GpuError, Result, Violation, check_invariant, check_range,
-};
+use super::queue::TaskQueue;
+use super::{CountOptions, Shard, halves};
+use crate::error::{CheckpointError, Error, GpuError, Result, check_invariant, check_range};
 use crate::gpu::{Adapter, Gpu};
 use crate::memory;
 use crate::runtime::{Context, Phase, lock};
@@ -62,7 +60,7 @@ pub(crate) struct Subtotal {
     pub checkpoint_error: Option<Arc<CheckpointError>>,
 }
 
-enum Method {
+enum Algorithm {
     Color(Plan),
     Halves(halves::Plan),
 }
@@ -72,8 +70,8 @@ type CountPosition<'a> = Box<dyn FnMut(u64) -> Result<u128> + 'a>;
 struct Pool<'a> {
     context: &'a Context,
     processors: Processors<'a>,
-    method: Method,
-    progress: Mutex<Progress>,
+    algorithm: Algorithm,
+    queue: Mutex<TaskQueue>,
     gpus: OnceLock<Vec<(Adapter, Gpu)>>,
     /// Each device that has left and its error, or without a device why none was found.
     failures: Mutex<Vec<(Option<usize>, Error)>>,
@@ -107,50 +105,43 @@ pub(crate) fn run_shard(
     let version = options.checkpoint_version.unwrap_or(LATEST_VERSION);
     check_range("the checkpoint version", version, 1..=LATEST_VERSION)?;
     check_range("N", n, 1..=get_max_n(LATEST_VERSION))?;
-    let (mut store, saved) = match &options.checkpoint {
-        Some(path) => CheckpointStore::open(path).map(|(store, saved)| (Some(store), saved))?,
-        None => (None, None),
-    };
-    let version =
-        saved.as_ref().filter(|saved| saved.identity.n == n).map_or(version, |saved| saved.version);
+    let mut store = options.checkpoint.as_deref().map(CheckpointStore::open).transpose()?;
+    let saved = store.as_ref().and_then(|store| store.saved.as_ref());
+    let version = saved.filter(|saved| saved.identity.n == n).map_or(version, |it| it.version);
     check_count_size(context, n, version)?;
     let mut checkpoint = Checkpoint::new(n, options.unique, shard, version);
-    let method = if checkpoint.identity.is_by_color {
+    let algorithm = if checkpoint.identity.is_by_color {
         let plan = Plan::new(n, shard);
         checkpoint.tasks = plan.order.task_count;
-        Method::Color(plan)
+        Algorithm::Color(plan)
     } else {
         let plan = halves::Plan::new(context, n, shard, checkpoint.identity.fixed_rows)?;
-        (checkpoint.tasks, processors) =
-            (plan.order.task_count, Processors { uses_cpu: true, load_gpus: None });
-        statistics.device_error =
-            Some(format!("checkpoint version {version} counts on the CPU only"));
-        Method::Halves(plan)
+        checkpoint.tasks = plan.order.task_count;
+        processors = Processors { uses_cpu: true, load_gpus: None };
+        let reason = format!("checkpoint version {version} counts on the CPU only");
+        statistics.device_error = Some(reason);
+        Algorithm::Halves(plan)
     };
     if let Some(store) = &mut store {
-        checkpoint = store.start(checkpoint, saved)?;
+        checkpoint = store.start(checkpoint)?;
     }
 
     context.enter_phase(Phase::Count);
-    let progress = Progress::new(checkpoint, store, SeedStream::new(seed).next_seed()).into();
+    let queue = TaskQueue::new(checkpoint, store, SeedStream::new(seed).next_seed()).into();
     let (gpus, failures, has_wrong_result) = Default::default();
-    let pool = Pool { context, processors, method, progress, gpus, failures, has_wrong_result };
+    let pool = Pool { context, processors, algorithm, queue, gpus, failures, has_wrong_result };
     let result = pool.run();
     pool.describe_workers(statistics);
-    let progress = &mut *lock(&pool.progress);
-    let (save_result, Checkpoint { tasks, tasks_done, .. }) =
-        (progress.save(), &progress.checkpoint);
+    let queue = &mut *lock(&pool.queue);
+    let (save_result, Checkpoint { tasks, tasks_done, .. }) = (queue.save(), &queue.checkpoint);
     if let Err(error) = result {
         context.record_progress(*tasks_done, *tasks);
         return Err(save_result.map_or_else(Into::into, |()| error));
     }
     check_invariant("finished tasks", *tasks, *tasks_done)?;
-    Ok(Subtotal {
-        solutions: progress.checkpoint.get_subtotal(),
-        tasks: *tasks,
-        tasks_resumed: progress.get_resumed_count(),
-        checkpoint_error: save_result.err().map(Arc::new),
-    })
+    let (solutions, tasks_resumed) = (queue.checkpoint.get_subtotal(), queue.initial.tasks_done);
+    let checkpoint_error = save_result.err().map(Arc::new);
+    Ok(Subtotal { solutions, tasks: *tasks, tasks_resumed, checkpoint_error })
 }
 
 impl Pool<'_> {
@@ -159,7 +150,7 @@ impl Pool<'_> {
             // Without an adapter, even a count that has no task left must fail.
             _ = self.gpus.set(self.context.with_phase(Phase::Setup, load_gpus)?);
         }
-        while !lock(&self.progress).is_finished() {
+        while !lock(&self.queue).is_finished() {
             let result = self.run_workers().and_then(|()| {
                 let mut count_position = self.create_cpu_counter();
                 while self.recount_sample(&mut count_position)? {}
@@ -167,10 +158,10 @@ impl Pool<'_> {
             });
             if self.has_wrong_result.swap(false, Relaxed) {
                 self.context.preemption.set(false);
-                lock(&self.progress).roll_back()?;
+                lock(&self.queue).roll_back()?;
             }
             result?;
-            let is_finished = lock(&self.progress).is_finished();
+            let is_finished = lock(&self.queue).is_finished();
             let (failures, gpus) = (&mut *lock(&self.failures), self.gpus.get());
             let has_failed = |index| failures.iter().any(|failure| failure.0 == Some(index));
             let has_worker =
@@ -187,35 +178,32 @@ impl Pool<'_> {
         let Self { context, processors: Processors { uses_cpu, load_gpus }, .. } = *self;
         let result = std::thread::scope(|scope| {
             if let Some(load_gpus) = load_gpus {
-                std::thread::Builder::new()
-                    .spawn_scoped(scope, move || self.run_devices(load_gpus))?;
+                Builder::new().spawn_scoped(scope, move || self.run_devices(load_gpus))?;
             }
-            let result = context
-                .try_parallel_map(0..if uses_cpu { context.thread_count } else { 1 }, |_| {
-                    self.run_cpu_worker().inspect_err(|_| _ = context.preemption.set(true))
-                });
+            let run = |_| self.run_cpu_worker().inspect_err(|_| _ = context.preemption.set(true));
+            let result =
+                context.try_parallel_map(0..if uses_cpu { context.thread_count } else { 1 }, run);
             context.preemption.set(true);
             result
         });
         context.preemption.set(false);
         match result {
-            Err(Error::Cancelled) if lock(&self.progress).is_finished() => Ok(()),
+            Err(Error::Cancelled) if lock(&self.queue).is_finished() => Ok(()),
             Err(Error::Cancelled) => context.check_interrupt(),
             result => result.map(drop),
         }
     }
 
     fn create_cpu_counter(&self) -> CountPosition<'_> {
-        match &self.method {
-            Method::Color(plan) => {
+        match &self.algorithm {
+            Algorithm::Color(plan) => {
                 let mut counter = CpuCounter::new(self.context, &plan.catalog);
                 Box::new(move |position| {
                     plan.get_task(position).map_or(Ok(0), |task| counter.count_task(&task))
                 })
             }
-            Method::Halves(plan) => {
-                let mut counter = HalvesCounter::new(self.context, plan.n);
-                Box::new(move |position| counter.count_position(plan, position))
+            Algorithm::Halves(plan) => {
+                Box::new(|it| halves::count_position(self.context, plan, it))
             }
         }
     }
@@ -232,42 +220,35 @@ impl Pool<'_> {
                 std::thread::sleep(POLL_INTERVAL);
                 continue;
             }
-            let (start, positions) = (Instant::now(), lock(&self.progress).claim_tasks(claim_len));
+            let (start, positions) = (Instant::now(), lock(&self.queue).claim_tasks(claim_len));
             let results = positions.map(|position| Ok((position, count_position(position)?)));
             let results = results.collect::<Result<Vec<_>>>()?;
-            claim_len = if start.elapsed() < CLAIM_TIME {
-                MAX_CLAIM_LEN.min(2 * claim_len)
-            } else {
-                claim_len.div_ceil(2)
-            };
+            let is_short = start.elapsed() < CLAIM_TIME;
+            claim_len =
+                MAX_CLAIM_LEN.min(if is_short { 2 * claim_len } else { claim_len.div_ceil(2) });
             self.record_results(None, &results)?;
         }
     }
 
     /// Returns whether there was a sample to recount.
     fn recount_sample(&self, count_position: &mut CountPosition) -> Result<bool> {
-        let sample =
-            lock(&self.progress).take_sample().filter(|_| !self.has_wrong_result.load(Relaxed));
-        let Some(sample @ Sample { device, position, solutions }) = sample else {
+        let sample = lock(&self.queue).samples.pop();
+        let Some(sample) = sample.filter(|_| !self.has_wrong_result.load(Relaxed)) else {
             return Ok(false);
         };
-        let (start, expected) = (Instant::now(), count_position(position));
-        lock(&self.progress).end_recount(sample, expected.is_ok().then(|| start.elapsed()));
-        let expected = expected?;
-        if expected != solutions {
-            let quantity = "solutions of a task that the CPU recounted";
-            let violation =
-                Violation { quantity, expected: expected as u64, found: solutions as u64 };
-            self.record_failure(Some(device), Error::CheckFailed(violation));
-        }
+        let (start, expected) = (Instant::now(), count_position(sample.position));
+        lock(&self.queue).end_recount(sample, expected.is_ok().then(|| start.elapsed()));
+        let quantity = "solutions of a task that the CPU recounted";
+        let result = check_invariant(quantity, expected? as u64, sample.solutions as u64);
+        result.unwrap_or_else(|error| self.record_failure(Some(sample.device), error));
         Ok(true)
     }
 
     fn record_results(&self, device: Option<usize>, results: &[(u64, u128)]) -> Result<()> {
-        let mut progress = lock(&self.progress);
-        progress.record_results(device, results);
-        let Checkpoint { tasks_done, tasks, .. } = progress.checkpoint;
-        drop(progress);
+        let mut queue = lock(&self.queue);
+        queue.record_results(device, results);
+        let Checkpoint { tasks_done, tasks, .. } = queue.checkpoint;
+        drop(queue);
         if tasks_done == tasks {
             self.context.preemption.set(true);
         }
@@ -291,25 +272,24 @@ impl Pool<'_> {
             log::warn!("removing {adapter} from the pool: {error}");
             gpu.discard_device();
         }
-        lock(&self.progress).rewind_queue();
+        lock(&self.queue).rewind_queue();
         lock(&self.failures).push((device, error));
     }
 
     /// Runs a thread for each device that has not failed.
     fn run_devices(&self, load_gpus: LoadGpus) {
         if self.gpus.get().is_none() {
-            _ = load_gpus()
-                .map(|gpus| self.gpus.set(gpus))
-                .map_err(|error| self.record_failure(None, error));
+            let result = load_gpus().map(|gpus| _ = self.gpus.set(gpus));
+            result.unwrap_or_else(|error| self.record_failure(None, error));
         }
         std::thread::scope(|scope| {
             for (index, (_, gpu)) in self.gpus.get().into_iter().flatten().enumerate() {
                 let record_failure = move |error| self.record_failure(Some(index), error);
                 if lock(&self.failures).iter().all(|failure| failure.0 != Some(index)) {
                     let run = move || self.run_device(index, gpu).unwrap_or_else(record_failure);
-                    _ = std::thread::Builder::new()
+                    _ = Builder::new()
                         .spawn_scoped(scope, run)
-                        .map_err(|error| record_failure(error.into()));
+                        .map_err(|it| record_failure(it.into()));
                 }
             }
         });
@@ -321,12 +301,12 @@ impl Pool<'_> {
     /// Ends only with an error, as [`run_cpu_worker`](Self::run_cpu_worker) does.
     fn run_device(&self, index: usize, gpu: &Gpu) -> Result<()> {
         let _guard = PreemptOnPanic(self.context);
-        let Method::Color(plan) = &self.method else { return Ok(()) };
+        let Algorithm::Color(plan) = &self.algorithm else { return Ok(()) };
         let mut counter =
             GpuCounter::new(self.context, gpu.poll_device(self.context)?, &plan.catalog)?;
         let refill = |counter: &mut GpuCounter| {
             while let item_count @ 1.. = counter.get_missing_item_count() {
-                let positions = lock(&self.progress).claim_tasks(item_count.div_ceil(4) as u64);
+                let positions = lock(&self.queue).claim_tasks(item_count.div_ceil(4) as u64);
                 let mut empty_tasks = Vec::new();
                 for position in positions.clone() {
                     match plan.get_task(position) {
@@ -334,7 +314,7 @@ impl Pool<'_> {
                         None => empty_tasks.push((position, 0)),
                     }
                 }
-                lock(&self.progress).record_results(Some(index), &empty_tasks);
+                lock(&self.queue).record_results(Some(index), &empty_tasks);
                 if positions.is_empty() {
                     break;
                 }
@@ -346,18 +326,19 @@ impl Pool<'_> {
             }
             let results = counter.run_dispatch(refill)?.results;
             // The sample must be pending before these results can finish the count.
-            lock(&self.progress).sample_results(index, results.clone());
+            lock(&self.queue).sample_results(index, results.clone());
             self.record_results(Some(index), &results)?;
         }
     }
 
     fn describe_workers(&self, statistics: &mut WorkerStatistics) {
-        let (progress, failures) = (lock(&self.progress), lock(&self.failures));
+        let (queue, failures) = (lock(&self.queue), lock(&self.failures));
         let gpus = self.gpus.get().into_iter().flatten().enumerate();
-        statistics.devices = gpus
-            .map(|(index, (adapter, _))| (adapter.clone(), progress.get_device_task_count(index)))
-            .collect();
-        statistics.cpu_task_count = self.processors.uses_cpu.then_some(progress.cpu_task_count);
+        let describe = |(index, (adapter, _)): (_, &(Adapter, _))| {
+            (adapter.clone(), queue.get_device_task_count(index))
+        };
+        statistics.devices = gpus.map(describe).collect();
+        statistics.cpu_task_count = self.processors.uses_cpu.then_some(queue.cpu_task_count);
         statistics.has_failed_device = failures.iter().any(|failure| failure.0.is_some());
         if let Some((_, error)) = failures.first() {
             statistics.device_error = Some(error.to_string());

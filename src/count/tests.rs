@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::Shard;
 use super::cpu::CpuCounter;
-use super::halves::{self, HalvesCounter};
+use super::halves;
 use super::plan::Plan;
-use super::task::{Catalog, TableRows, Task};
+use super::task::{Catalog, ColSet, TableRows, Task};
 use crate::runtime::Context;
 use crate::util::bitset::{iter_ones, low_bits};
 
@@ -18,10 +18,7 @@ fn visit_placements(
 ) {
     let Some((&(row, cols), rest)) = rows.split_first() else { return visit(queens) };
     for col in iter_ones(cols.into()) {
-        if queens
-            .iter()
-            .all(|queen| queen.1 != col && queen.1.abs_diff(col) != queen.0.abs_diff(row))
-        {
+        if queens.iter().all(|it| it.1 != col && it.1.abs_diff(col) != it.0.abs_diff(row)) {
             queens.push((row, col));
             visit_placements(rest, queens, visit);
             queens.pop();
@@ -52,10 +49,9 @@ fn count_by_backtracking(catalog: &Catalog, task: &Task) -> u128 {
     let (mut even_col_rows, mut sum) = (task.chain[0].outer | task.chain[1].outer, 0);
     for step in 0..task.chain.len() as u32 - 1 {
         for index in task.col_sets.clone() {
-            let (cols, threshold) =
-                (u32::from(catalog.col_sets[index].cols), catalog.col_sets[index].threshold);
+            let ColSet { cols, threshold } = catalog.col_sets[index];
             let get_cols = |row: u32| match even_col_rows >> row & 1 {
-                1 => expand_cols(cols ^ ((row + step) % 2 * even_mask), 0),
+                1 => expand_cols(u32::from(cols) ^ ((row + step) % 2 * even_mask), 0),
                 _ => expand_cols(odd_mask, 1),
             };
             let rows = Vec::from_iter((0..n).map(|row| (row, get_cols(row))));
@@ -128,11 +124,8 @@ fn products_of_large_boards_match_backtracking() {
                     .extend(iter_ones(inner.into()).map(|row| (row, expand_cols(odd_mask, 1))));
                 counter.fill_table(&batch, side, &rows).unwrap();
                 let expected = tabulate(&board_rows);
-                assert_eq!(
-                    counter.count_leaves(&batch, side),
-                    expected.values().sum::<u64>(),
-                    "N = {n}"
-                );
+                let leaf_count: u64 = expected.values().sum();
+                assert_eq!(counter.count_leaves(&batch, side), leaf_count, "N = {n}");
                 expected
             });
             let weigh = |(&cols, &count): (&u32, &u64)| {
@@ -195,11 +188,8 @@ fn weights_cover_every_choice_of_rows_and_columns_once() {
         };
         for (class, weight) in weights {
             let sizes = (0..=even_count).filter(|&size| get_class(size) == class);
-            assert_eq!(
-                weight,
-                sizes.map(count_choices).sum::<u128>(),
-                "N = {n}, {class} outer rows"
-            );
+            let expected: u128 = sizes.map(count_choices).sum();
+            assert_eq!(weight, expected, "N = {n}, {class} outer rows");
         }
         assert!(n < 8 || has_tie && (has_period || n % 4 > 0), "N = {n}");
     }
@@ -209,18 +199,13 @@ fn weights_cover_every_choice_of_rows_and_columns_once() {
 fn colors_and_halves_give_the_same_totals() {
     let context = Context::for_test();
     for n in 1..=16 {
-        let (plan, halves_plan) =
-            (Plan::new(n, Shard::WHOLE), halves::Plan::new(&context, n, Shard::WHOLE, 0).unwrap());
-        let mut counter = HalvesCounter::new(&context, n);
-        let positions = 0..halves_plan.order.task_count;
-        let expected: u128 =
-            positions.map(|position| counter.count_position(&halves_plan, position).unwrap()).sum();
-        let mut counter = CpuCounter::new(&context, &plan.catalog);
-        assert_eq!(
-            list_tasks(&plan).map(|task| counter.count_task(&task).unwrap()).sum::<u128>(),
-            expected,
-            "N = {n}"
-        );
+        let old_plan = halves::Plan::new(&context, n, Shard::WHOLE, 0).unwrap();
+        let count_halves =
+            |position| halves::count_position(&context, &old_plan, position).unwrap();
+        let expected: u128 = (0..old_plan.order.task_count).map(count_halves).sum();
+        let plan = Plan::new(n, Shard::WHOLE);
+        let found: u128 = list_tasks(&plan).map(|task| count_on_cpu(&plan, &task)).sum();
+        assert_eq!(found, expected, "N = {n}");
     }
 }
 
@@ -230,28 +215,17 @@ fn plan_is_stable() {
     let describe = |n| {
         let plan = Plan::new(n, Shard::WHOLE);
         let get_words = |task: Task| {
-            let first = plan.catalog.col_sets[task.col_sets.start];
-            [
-                task.chain[0].outer,
-                task.chain[1].outer,
-                task.col_sets.len() as u32,
-                first.cols.into(),
-                first.threshold.into(),
-            ]
+            let ColSet { cols, threshold } = plan.catalog.col_sets[task.col_sets.start];
+            let len = task.col_sets.len() as u32;
+            [task.chain[0].outer, task.chain[1].outer, len, cols.into(), threshold.into()]
         };
         let bytes = list_tasks(&plan).take(100).flat_map(get_words).flat_map(u32::to_le_bytes);
         (plan.order.task_count, crc32fast::hash(&Vec::from_iter(bytes)))
     };
-    assert_eq!(
-        [22, 23, 28, 29, 30, 31, 32].map(describe),
-        [
-            (23_628, 1_767_152_543),
-            (1_377_002, 4_174_920_915),
-            (190_941_278, 1_608_213_332),
-            (26_681_536_401, 621_787_653),
-            (5_086_952_468, 3_424_095_164),
-            (398_199_409_959, 3_448_742_076),
-            (35_200_744_324, 1_853_924_111)
-        ]
-    );
+    assert_eq!([22, 23].map(describe), [(23_628, 1_767_152_543), (1_377_002, 4_174_920_915)]);
+    assert_eq!(describe(28), (190_941_278, 1_608_213_332));
+    assert_eq!(describe(29), (26_681_536_401, 621_787_653));
+    assert_eq!(describe(30), (5_086_952_468, 3_424_095_164));
+    assert_eq!(describe(31), (398_199_409_959, 3_448_742_076));
+    assert_eq!(describe(32), (35_200_744_324, 1_853_924_111));
 }

@@ -125,6 +125,7 @@ impl DeviceCache {
         let load = move || {
             let device = loading.open_device(query, max_segment_bytes, on_probed.is_some());
             _ = loading.result.set(device.and_then(|it| loading.prepare(it, &shaders, on_probed)));
+            log::debug!("loading has ended");
         };
         if is_loaded {
             load()

@@ -24,7 +24,7 @@ pub(super) fn out_of_memory_error(needed_bytes: u64) -> Error {
 }
 
 /// The minimum of free memory, the container's limit and the address-space limit.
-pub(crate) fn get_available_bytes() -> u64 {
+fn get_available_bytes() -> u64 {
     let (Ok(pid), Ok(mut system)) = (sysinfo::get_current_pid(), System::new()) else {
         return u64::MAX;
     };

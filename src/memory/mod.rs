@@ -5,7 +5,7 @@ mod available;
 mod cgroup;
 
 pub(crate) use allocation::{Array, allocate_zeroed, grow, push, reserve, reserve_huge_pages};
-pub(crate) use available::{check_available_memory, get_available_bytes};
+pub(crate) use available::check_available_memory;
 
 /// Starts loading `items[index]` into the cache. An out-of-range `index` has no effect.
 ///

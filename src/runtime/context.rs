@@ -1,6 +1,5 @@
 //! The state that every function of a running job receives.
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -21,10 +20,16 @@ pub(crate) struct Context {
     pub simd: Level,
     pub counters: Counters,
     pub preemption: Preemption,
-    trace: Mutex<Vec<TracePoint>>,
-    timer: Mutex<PhaseTimer>,
-    last_progress: Mutex<Option<Progress>>,
-    method: Mutex<Option<Method>>,
+    history: Mutex<History>,
+}
+
+/// The course of a job so far.
+#[derive(Clone, Default)]
+pub(crate) struct History {
+    pub trace: Vec<TracePoint>,
+    pub timer: PhaseTimer,
+    pub progress: Option<Progress>,
+    pub method: Option<Method>,
 }
 
 /// The work that a job has done. It is reported whether or not the job succeeds.
@@ -36,9 +41,6 @@ pub(crate) struct Counters {
     /// From timestamp queries, and zero without them.
     pub kernel_ns: Counter,
     pub swaps: Counter,
-    /// Tests of one half board against one block, which show that a join is pruned.
-    #[cfg(test)]
-    pub probes: Counter,
     pub candidates: Counter,
     pub restarts: Counter,
 }
@@ -67,18 +69,8 @@ impl Context {
         thread_count: usize,
     ) -> Self {
         interrupt.start_clock();
-        Self {
-            interrupt,
-            on_progress,
-            thread_count,
-            simd: Level::new(),
-            counters: Counters::default(),
-            preemption: Preemption::default(),
-            trace: Mutex::default(),
-            timer: PhaseTimer::new().into(),
-            last_progress: None.into(),
-            method: None.into(),
-        }
+        let (simd, (counters, preemption, history)) = (Level::new(), Default::default());
+        Self { interrupt, on_progress, thread_count, simd, counters, preemption, history }
     }
 
     /// Fails if the job is cancelled or preempted, or its time limit has expired.
@@ -91,40 +83,36 @@ impl Context {
     pub fn reset_work(&self) {
         let Counters { candidates, swaps, restarts, .. } = &self.counters;
         [candidates, swaps, restarts].into_iter().for_each(Counter::reset);
-        lock(&self.trace).clear();
+        lock(&self.history).trace.clear();
     }
 
     pub fn record_trace(&self, phase: Phase, round: u32, unassigned_rows: u32) {
-        let point = TracePoint {
-            phase,
-            round,
-            unassigned_rows,
-            elapsed_s: lock(&self.timer).get_elapsed_s(),
-        };
+        let History { trace, timer, .. } = &mut *lock(&self.history);
+        let point = TracePoint { phase, round, unassigned_rows, elapsed_s: timer.get_elapsed_s() };
         log::trace!("{point:?}");
-        let mut trace = lock(&self.trace);
-        if trace.len() < TracePoint::MAX_COUNT {
-            trace.push(point);
-        }
+        trace.extend((trace.len() < TracePoint::MAX_COUNT).then_some(point));
     }
 
     /// Records the method that is running, which is the one that decides if the job now ends.
     pub fn set_method(&self, method: Method) {
-        *lock(&self.method) = Some(method);
+        lock(&self.history).method = Some(method);
     }
 
     pub fn get_method(&self) -> Option<Method> {
-        *lock(&self.method)
+        lock(&self.history).method
     }
 
-    pub fn get_trace(&self) -> Vec<TracePoint> {
-        lock(&self.trace).clone()
+    /// The history, with the time of the current phase so far.
+    pub fn get_history(&self) -> History {
+        let mut history = lock(&self.history).clone();
+        history.timer.enter_phase(history.timer.phase);
+        history
     }
 
     /// Sets the progress that the job's summary has if the job ends now.
     pub fn record_progress(&self, done: u64, total: u64) -> Progress {
-        let progress = Progress { phase: lock(&self.timer).phase, done, total };
-        *lock(&self.last_progress).insert(progress)
+        let history = &mut *lock(&self.history);
+        *history.progress.insert(Progress { phase: history.timer.phase, done, total })
     }
 
     /// Calls the progress callback, and then [`check_interrupt`](Self::check_interrupt).
@@ -136,13 +124,9 @@ impl Context {
         self.check_interrupt()
     }
 
-    pub fn last_progress(&self) -> Option<Progress> {
-        *lock(&self.last_progress)
-    }
-
     /// Attributes the time from now on to `phase`, and returns the previous phase.
     pub fn enter_phase(&self, phase: Phase) -> Phase {
-        lock(&self.timer).enter_phase(phase)
+        lock(&self.history).timer.enter_phase(phase)
     }
 
     /// Attributes the time of `work` to `phase`, and returns to the current phase.
@@ -151,13 +135,6 @@ impl Context {
         let result = work();
         self.enter_phase(outer_phase);
         result
-    }
-
-    /// The seconds spent in each phase so far.
-    pub fn get_phase_seconds(&self) -> BTreeMap<Phase, f64> {
-        let timer = &mut *lock(&self.timer);
-        timer.enter_phase(timer.phase);
-        timer.seconds.clone()
     }
 
     /// Maps `items` in order on the job's threads, and checks for an interrupt before each.

@@ -7,7 +7,7 @@ mod progress;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use context::Context;
+pub(crate) use context::{Context, History};
 pub use interrupt::CancelToken;
 pub(crate) use interrupt::{Interrupt, Preemption};
 pub use method::Method;

@@ -75,17 +75,20 @@ impl TracePoint {
 pub(crate) type Callback<T> = Option<Arc<dyn Fn(T) + Send + Sync>>;
 
 /// Accumulates wall-clock time by phase.
-pub(super) struct PhaseTimer {
+#[derive(Clone)]
+pub(crate) struct PhaseTimer {
     pub phase: Phase,
     phase_start: Instant,
     pub seconds: BTreeMap<Phase, f64>,
 }
 
-impl PhaseTimer {
-    pub fn new() -> Self {
+impl Default for PhaseTimer {
+    fn default() -> Self {
         Self { phase: Phase::Setup, phase_start: Instant::now(), seconds: BTreeMap::new() }
     }
+}
 
+impl PhaseTimer {
     pub fn get_elapsed_s(&self) -> f64 {
         self.seconds.values().sum::<f64>() + self.phase_start.elapsed().as_secs_f64()
     }

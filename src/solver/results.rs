@@ -11,7 +11,7 @@ use crate::count::WorkerStatistics;
 use crate::error::CheckpointError;
 use crate::gpu::Adapter;
 use crate::model::Board;
-use crate::runtime::{Context, Method, Phase, Progress, TracePoint};
+use crate::runtime::{Context, History, Method, Phase, Progress, TracePoint};
 use crate::verify::Conflicts;
 
 /// Where a job ran, and for how long.
@@ -116,17 +116,16 @@ impl JobSummary {
     /// The summary of a front end that spent `elapsed` on the host and started no job, as when its
     /// time limit expires while it waits for input.
     pub fn idle(elapsed: Duration) -> Self {
-        let mut summary = Self::new(
-            &Context::new(Default::default(), Default::default(), 1),
-            Selection::default(),
-        );
+        let context = Context::new(Default::default(), None, 1);
+        let mut summary = Self::new(&context, Selection::default());
         summary.run.elapsed_s = elapsed.as_secs_f64();
         summary.run.phases_s = [(Phase::Setup, summary.run.elapsed_s)].into();
         summary
     }
 
     pub(super) fn new(context: &Context, selection: Selection) -> Self {
-        let (counters, phases_s) = (&context.counters, context.get_phase_seconds());
+        let History { trace, timer, progress, method } = context.get_history();
+        let (counters, phases_s) = (&context.counters, timer.seconds);
         let run = Run {
             backend: if selection.adapter.is_some() { Backend::Gpu } else { Backend::Cpu },
             adapter: selection.adapter,
@@ -142,15 +141,9 @@ impl JobSummary {
             elapsed_s: phases_s.values().sum(),
             phases_s,
         };
-        Self {
-            run,
-            candidates: counters.candidates.get(),
-            restarts: counters.restarts.get() as u32,
-            progress: context.last_progress(),
-            swaps: counters.swaps.get(),
-            trace: context.get_trace(),
-            method: context.get_method(),
-        }
+        let [candidates, swaps] = [&counters.candidates, &counters.swaps].map(|it| it.get());
+        let restarts = counters.restarts.get() as u32;
+        Self { run, candidates, swaps, restarts, progress, method, trace }
     }
 }
 
@@ -167,11 +160,11 @@ pub struct Solution {
 }
 
 /// The work of a search. It is the same on every backend.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Effort {
     /// The paper's P in the start that was solved.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub p: Option<u32>,
     /// Rows of that start which were empty or had to be reassigned: 0 if it was a solution.
     pub start_conflicts: u32,
@@ -182,13 +175,10 @@ pub struct Effort {
     /// Restarts after a stall.
     pub restarts: u32,
     /// Rows whose column [`Solver::repair`](super::Solver::repair) changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub moved: Option<u32>,
     /// Whether it is proved that no repair moves fewer queens.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub minimal: Option<bool>,
     /// The method that found a completion or a repair.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<Method>,
 }
 

@@ -250,7 +250,8 @@ fn count_does_not_wait_for_a_slow_compiler(driver: &MockDriver) {
 }
 
 fn auto_stays_on_the_cpu_beside_a_slow_adapter(driver: &MockDriver) {
-    let output = driver.create_shell("").run_until(&format!("{LONG_SOLVE} -v"), "probe:");
+    let output =
+        driver.create_shell("").run_until(&format!("{LONG_SOLVE} -v"), "loading has ended");
     assert!(output.stderr.contains("auto: the CPU should finish before"), "{}", output.stderr);
 }
 

@@ -22,19 +22,22 @@ const MAX_OFFSET: usize = 2 * BATCH_LEN;
 pub(super) const CAPACITY: usize = MAX_OFFSET + 32;
 
 #[derive(Clone, Copy)]
-pub(in crate::count) struct Row {
+pub(in crate::count) struct ColorRow {
     /// The shifts from the bit of a column to those of its two diagonals within one color.
     pub anti_shift: u32,
     pub diag_shift: u32,
     pub open_cols: u32,
 }
 
-impl Row {
+impl ColorRow {
     #[inline(always)]
     fn find_safe_cols<S: Simd>(self, [cols, antis, diags]: [S::u32s; 3]) -> S::u32s {
         !(cols | antis >> self.anti_shift | diags >> self.diag_shift) & self.open_cols
     }
 }
+
+/// A row to fill, and those of the used columns that pass to a child.
+type Step = (ColorRow, u32);
 
 /// The nodes of one depth.
 #[repr(align(64))]
@@ -76,20 +79,12 @@ impl Frontier {
         self.words.each_ref().map(|words| &words[..len])
     }
 
-    /// Places a queen in `row`. Of the used columns, only `kept_cols` pass to a child.
+    /// Places a queen in the row of `step`.
     #[inline(always)]
-    pub fn expand<S: Simd>(
-        &mut self,
-        simd: S,
-        row: Row,
-        kept_cols: u32,
-        next: Row,
-        children: &mut Self,
-    ) {
+    pub fn expand<S: Simd>(&mut self, simd: S, step: Step, next: ColorRow, children: &mut Self) {
         self.run_pass(
             simd,
-            row,
-            kept_cols,
+            step,
             children,
             #[inline(always)]
             |lines: [S::u32s; 3]| {
@@ -105,18 +100,16 @@ impl Frontier {
     pub fn expand_to_roots<S: Simd>(
         &mut self,
         simd: S,
-        row: Row,
-        kept_cols: u32,
-        last_rows: &[Row],
+        step: Step,
+        last_rows: &[ColorRow],
         roots: &mut Self,
     ) {
         let padding_count = PIPELINE_ROWS - last_rows.len();
-        let mut rows = [Row { anti_shift: 0, diag_shift: 0, open_cols: 0 }; PIPELINE_ROWS];
+        let mut rows = [ColorRow { anti_shift: 0, diag_shift: 0, open_cols: 0 }; PIPELINE_ROWS];
         rows[padding_count..].copy_from_slice(last_rows);
         self.run_pass(
             simd,
-            row,
-            kept_cols,
+            step,
             roots,
             #[inline(always)]
             |lines: [S::u32s; 3]| {
@@ -137,8 +130,7 @@ impl Frontier {
     fn run_pass<S: Simd>(
         &mut self,
         simd: S,
-        row: Row,
-        kept_cols: u32,
+        (row, kept_cols): Step,
         children: &mut Self,
         create_child: impl Fn([S::u32s; 3]) -> ([S::u32s; 3], S::u32s),
     ) {
@@ -174,20 +166,13 @@ impl Frontier {
         ]
     }
 
-    /// Stores the nodes whose `liveness` is positive at `offset`, and returns their end.
+    /// Stores the nodes whose `live` is positive at offset `at`, and returns their end.
     #[inline(always)]
-    fn store<S: Simd>(
-        &mut self,
-        simd: S,
-        offset: usize,
-        node: [S::u32s; 3],
-        liveness: S::u32s,
-    ) -> usize {
-        let is_live = liveness.bitcast::<S::i32s>().simd_gt(S::i32s::splat(simd, 0));
+    fn store<S: Simd>(&mut self, simd: S, at: usize, node: [S::u32s; 3], live: S::u32s) -> usize {
+        let is_live = live.bitcast::<S::i32s>().simd_gt(S::i32s::splat(simd, 0));
         for (word, words) in node.into_iter().zip(&mut self.words) {
-            compact(simd, word, is_live)
-                .store_slice(&mut words[offset % MAX_OFFSET..][..S::u32s::LEN]);
+            compact(simd, word, is_live).store_slice(&mut words[at % MAX_OFFSET..][..S::u32s::LEN]);
         }
-        offset + is_live.to_bitmask().count_ones() as usize
+        at + is_live.to_bitmask().count_ones() as usize
     }
 }

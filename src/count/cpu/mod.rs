@@ -10,7 +10,7 @@ mod pipeline;
 
 use fearless_simd::dispatch;
 
-pub(super) use self::frontier::Row;
+pub(super) use self::frontier::ColorRow;
 use self::frontier::{BATCH_LEN, Frontier};
 use self::pipeline::{Pipeline, Roots, Table};
 use super::task::{Catalog, ColSet, PIPELINE_ROWS, TableRows, Task};
@@ -36,13 +36,8 @@ pub(super) struct CpuCounter<'a> {
 impl<'a> CpuCounter<'a> {
     pub fn new(context: &'a Context, catalog: &'a Catalog) -> Self {
         let (frontiers, roots) = (Vec::new(), Box::default());
-        Self {
-            context,
-            catalog,
-            frontiers,
-            roots,
-            tables: [(); 2].map(|()| bytemuck::zeroed_box()),
-        }
+        let tables = [(); 2].map(|()| bytemuck::zeroed_box());
+        Self { context, catalog, frontiers, roots, tables }
     }
 
     /// The most column sets in one search.
@@ -67,10 +62,10 @@ impl<'a> CpuCounter<'a> {
     }
 
     /// The outer and the inner rows, each in the order of the search.
-    pub fn list_rows(&self, table: &TableRows) -> [Vec<Row>; 2] {
+    pub fn list_rows(&self, table: &TableRows) -> [Vec<ColorRow>; 2] {
         let (n, col_counts) = (self.catalog.n, self.catalog.get_col_counts());
         [(table.outer, 0), (table.inner, 1)].map(|(rows, parity)| {
-            let create_row = |row: u32| Row {
+            let create_row = |row: u32| ColorRow {
                 anti_shift: (row + parity) / 2,
                 diag_shift: (n - 1 - row + parity) / 2,
                 open_cols: low_bits(col_counts[parity as usize]) as u32,
@@ -82,7 +77,7 @@ impl<'a> CpuCounter<'a> {
     }
 
     /// Replaces the table of `side` with the placements of `rows`, for each column set of `batch`.
-    pub fn fill_table(&mut self, batch: &Task, side: u32, rows: &[Vec<Row>; 2]) -> Result<()> {
+    pub fn fill_table(&mut self, batch: &Task, side: u32, rows: &[Vec<ColorRow>; 2]) -> Result<()> {
         self.context.check_interrupt()?;
         let (index_bits, [outer, inner]) = (self.get_index_bits(), rows);
         let [even_mask, odd_mask] =
@@ -114,21 +109,18 @@ impl<'a> CpuCounter<'a> {
                 // After the last outer row, the columns are odd ones, and all are free.
                 let kept_cols = if depth + 1 == outer.len() { 0xffff & !even_mask } else { 0xffff };
                 if let Some(&next) = upper.get(depth + 1) {
-                    parents.expand(simd, upper[depth], kept_cols, next, children);
+                    parents.expand(simd, (upper[depth], kept_cols), next, children);
                     continue;
                 }
-                parents.expand_to_roots(simd, upper[depth], kept_cols, last_rows, children);
+                parents.expand_to_roots(simd, (upper[depth], kept_cols), last_rows, children);
                 if children.len() >= BATCH_LEN {
                     pipeline.run(self.roots.take_from(children), table, false);
                 }
             }
             pipeline.run(self.roots.take_from(&mut frontiers[depth_count]), table, true)
         });
-        check_invariant(
-            "the leaves of a table fit its counters",
-            true,
-            increment_count < MAX_LEAVES,
-        )
+        let fits = increment_count < MAX_LEAVES;
+        check_invariant("the leaves of a table fit its counters", true, fits)
     }
 
     /// The dot product of the two tables, with every weight but that of the task.

@@ -10,7 +10,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::frontier::{CAPACITY, Frontier, Row};
+use super::frontier::{CAPACITY, ColorRow, Frontier};
 use crate::count::task::PIPELINE_ROWS;
 
 /// Any 16-bit index is in bounds. The upper half takes the increments of idle lanes.
@@ -51,13 +51,9 @@ impl Roots {
     #[inline(always)]
     pub fn take_from(&mut self, frontier: &mut Frontier) -> &Self {
         let words = frontier.take_words();
-        for (field, (word, shift)) in
-            self.fields.iter_mut().zip([(0, 16), (0, 0), (1, 0), (1, 16), (2, 0)])
-        {
-            field
-                .iter_mut()
-                .zip(words[word])
-                .for_each(|(value, word)| *value = (word >> shift) as u16);
+        let sources = [(0, 16), (0, 0), (1, 0), (1, 16), (2, 0)];
+        for (field, (word, shift)) in self.fields.iter_mut().zip(sources) {
+            field.iter_mut().zip(words[word]).for_each(|(it, word)| *it = (word >> shift) as u16);
         }
         self.len = words[0].len();
         self.fields[1][self.len..][..MAX_LANES].fill(0);
@@ -91,12 +87,11 @@ pub(super) struct Pipeline<S: Simd> {
 impl<S: Simd> Pipeline<S> {
     /// A leaf's index is its columns, with `flipped_cols` toggled.
     #[inline(always)]
-    pub fn new(simd: S, last_rows: &[Row], flipped_cols: u32, is_dense: bool) -> Self {
+    pub fn new(simd: S, last_rows: &[ColorRow], flipped_cols: u32, is_dense: bool) -> Self {
         let (zero, padding_count) = (S::u16s::splat(simd, 0), PIPELINE_ROWS - last_rows.len());
         let mut reaches = [Reach { multiplier: zero, distance: 1 }; 6];
-        for (reach, (row, later)) in
-            reaches.iter_mut().zip([(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)])
-        {
+        let pairs = [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)];
+        for (reach, (row, later)) in reaches.iter_mut().zip(pairs) {
             if row >= padding_count {
                 let [row, later] = [row, later].map(|index| last_rows[index - padding_count]);
                 let distance = row.anti_shift.abs_diff(later.anti_shift);
@@ -189,15 +184,13 @@ fn run_stage<S: Simd>(
 ) {
     let (zero, is_idle) = (S::u16s::splat(simd, 0), child[1].simd_eq(0));
     let queen = parent[1] & (zero - parent[1]) & is_idle.to_vector().bitcast::<S::u16s>();
+    let has_no_queen = queen.simd_eq(zero).to_vector().bitcast::<S::u16s>();
     parent[1] ^= queen;
     child[0] = is_idle.select(parent[0] ^ queen, child[0]);
     for (row, reach) in (1..).zip(reaches) {
         let attacked = (queen * reach.multiplier) | queen >> reach.distance;
         child[row] = match row {
-            1 => {
-                child[1]
-                    | parent[2] & !(attacked | queen.simd_eq(zero).to_vector().bitcast::<S::u16s>())
-            }
+            1 => child[1] | parent[2] & !(attacked | has_no_queen),
             _ => is_idle.select(parent[row + 1] & !attacked, child[row]),
         };
     }

@@ -1,83 +1,58 @@
 //! Counting by joining half boards, on the CPU. This is the method of checkpoint versions 1 and 2,
 //! and the tests' second algorithm.
 //!
-//! A [`task`] gives each half a set of columns, and each half is enumerated once. Partitioning by
-//! diagonals excludes most pairs, and a join on transposed bitsets tests the remainder, hundreds per
-//! instruction. Those two ideas are from Evgeny Kluev's N-Queens-Count-Sol.
+//! A task gives each half a set of columns. All that one half needs to know of the other is its
+//! *signature*: the diagonals that it occupies and that cross the middle of the board. A pair is a
+//! solution if its signatures are disjoint.
 
 mod enumerate;
 mod join;
-mod partition;
 mod plan;
-mod task;
 #[cfg(test)]
 mod tests;
 
-use self::enumerate::HalfBoardEnumerator;
-use self::partition::JoinPartitioner;
-pub(super) use self::plan::{Plan, get_fixed_rows};
-pub(super) use self::task::MAX_N;
-use self::task::Task;
-use crate::error::{Result, check_invariant};
-use crate::memory;
+use self::enumerate::HalfBoards;
+use self::join::{Joiner, partition};
+use self::plan::Task;
+pub(super) use self::plan::{MAX_N, Plan, get_fixed_rows};
+use crate::error::Result;
 use crate::runtime::Context;
 
-/// An upper bound on the memory of the enumerator and the partitioner.
-const BYTES_PER_HALF: u64 = 48;
-
-/// A task of this size takes about 20 s, so a larger one would gain little from being whole.
-const MAX_HALVES: u64 = 1 << 27;
-
-/// No task up to N = 20 exceeds this, so those need no query of the available memory.
-const MIN_HALVES: u64 = 1 << 19;
+/// A list of signatures ends after this many, at 64 MB. Only tasks from N = 26 need several.
+const MAX_LIST_LEN: usize = 1 << 23;
 
 /// How many times as long as counting by color this takes on one core, or 1 if both take seconds.
 /// It is measured as 6 at N = 20 and as 29 at N = 24.
 pub(super) fn estimate_slowdown(n: u32) -> f64 {
-    if n < 19 { 1.0 } else { 6.0 * 1.48f64.powi(n as i32 - 20) }
+    if n < 18 { 1.0 } else { 6.0 * 1.48f64.powi(n as i32 - 20) }
 }
 
-pub(super) struct HalvesCounter<'a> {
-    context: &'a Context,
-    max_halves: usize,
-    enumerator: HalfBoardEnumerator,
-    partitioner: JoinPartitioner,
+pub(super) fn count_position(context: &Context, plan: &Plan, position: u64) -> Result<u128> {
+    count_task(context, &plan.get_task(position), MAX_LIST_LEN).map(u128::from)
 }
 
-impl<'a> HalvesCounter<'a> {
-    /// The counters of all threads together take at most half of the available memory.
-    pub fn new(context: &'a Context, n: u32) -> Self {
-        let bytes_per_half = BYTES_PER_HALF * context.thread_count as u64;
-        let affordable =
-            if n > 20 { memory::get_available_bytes() / 2 / bytes_per_half } else { 0 };
-        let (max_halves, (enumerator, partitioner)) =
-            (affordable.clamp(MIN_HALVES, MAX_HALVES) as usize, Default::default());
-        Self { context, max_halves, enumerator, partitioner }
-    }
-
-    pub fn count_position(&mut self, plan: &Plan, position: u64) -> Result<u128> {
-        self.count_task(&plan.get_task(position)).map(u128::from)
-    }
-
-    /// A task that does not fit is split by key.
-    fn count_task(&mut self, task: &Task) -> Result<u64> {
-        let parts = task.split_by_key();
-        if (task.estimate_size() <= self.max_halves as f64 || parts.is_none())
-            && let Some(solutions) = self.try_count_task(task)?
-        {
-            return Ok(solutions);
+fn count_task(context: &Context, task: &Task, max_len: usize) -> Result<u64> {
+    let long_diagonals =
+        if task.n.is_multiple_of(2) { (1 | 1 << 32) << (task.n / 2 - 1) } else { 0 };
+    let count_long = |signature: u64| (signature & long_diagonals).count_ones();
+    let (mut joiner, mut pair_count) = (Joiner::new(context), 0);
+    for tops in HalfBoards::new(context, task, 0, max_len) {
+        let mut tops = tops?;
+        for bottoms in HalfBoards::new(context, task, 1, max_len) {
+            // Each side's signatures without a long diagonal, then those with one, and with both.
+            let mut bottoms = bottoms?;
+            let [[tops, top_1, top_2], [bottoms, bottom_1, bottom_2]] = [&mut tops, &mut bottoms]
+                .map(|all| {
+                    let (none, rest) = partition(all, |it| count_long(it) == 0);
+                    let (one, both) = partition(rest, |it| count_long(it) == 1);
+                    [none, one, both]
+                });
+            pair_count += joiner.count_pairs(tops, bottoms)?;
+            pair_count +=
+                joiner.count_pairs(top_1, bottoms)? + 2 * joiner.count_pairs(top_2, bottoms)?;
+            pair_count +=
+                joiner.count_pairs(bottom_1, tops)? + 2 * joiner.count_pairs(bottom_2, tops)?;
         }
-        check_invariant("tasks that neither fit nor can be split", false, parts.is_none())?;
-        parts.iter().flatten().map(|part| self.count_task(part)).sum()
     }
-
-    /// Returns `None` if the task has more than `max_halves` half boards.
-    fn try_count_task(&mut self, task: &Task) -> Result<Option<u64>> {
-        if !self.enumerator.enumerate_task(self.context, task, self.max_halves)? {
-            return Ok(None);
-        }
-        let pair_count =
-            self.partitioner.count_pairs(self.context, task, &mut self.enumerator.signatures)?;
-        Ok(Some(pair_count * u64::from(task.weight)))
-    }
+    Ok(pair_count * u64::from(task.weight))
 }

@@ -15,12 +15,31 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::task::{Half, Task};
 use crate::count::shard::{Shard, TaskOrder};
 use crate::error::Result;
 use crate::runtime::Context;
 use crate::util::bitset::iter_ones;
 use crate::util::chunk_ranges;
+
+pub(in crate::count) const MAX_N: u32 = 28;
+
+#[derive(Clone, Copy)]
+pub(super) struct Task {
+    pub n: u32,
+    /// The top and the bottom.
+    pub halves: [Half; 2],
+    /// The number of solutions that a pair stands for. A pair with both long diagonals in one half
+    /// stands for twice as many, and one with a long diagonal in each half for none: a quarter turn
+    /// maps it to the first kind.
+    pub weight: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Half {
+    pub cols: u32,
+    /// The columns that each row may take, from the edge of the board inwards.
+    pub open: [u32; MAX_N as usize / 2],
+}
 
 /// The number of outer rows of each half that a task of format `version` fixes. Version 1 fixes
 /// all but 11, which costs most of the join's pruning.
@@ -30,7 +49,7 @@ pub(in crate::count) fn get_fixed_rows(n: u32, version: u32) -> u32 {
 
 /// The tasks of one shard, in an order in which every range costs about the same.
 pub(in crate::count) struct Plan {
-    pub n: u32,
+    n: u32,
     /// For each column of the middle row's queen, the top half's sets in order of expected cost.
     groups: Vec<(Option<u32>, Arc<Vec<u32>>)>,
     set_count: u64,
@@ -71,9 +90,8 @@ impl Plan {
         let (mut digits, radix) = (index / self.set_count, u64::from(self.n / 2));
         for half in &mut task.halves {
             for open in &mut half.open[..self.fixed_rows as usize] {
-                *open &= iter_ones(half.cols.into())
-                    .nth((digits % radix) as usize)
-                    .map_or(0, |col| 1 << col);
+                let col = iter_ones(half.cols.into()).nth((digits % radix) as usize);
+                *open &= col.map_or(0, |col| 1 << col);
                 digits /= radix;
             }
         }
@@ -82,7 +100,8 @@ impl Plan {
 }
 
 fn build_even_task(n: u32, set: u32) -> Task {
-    Task { n, halves: [set, complement(set, n)].map(Half::new), weight: get_orbit_size(set, n) }
+    let halves = [set, complement(set, n)].map(|cols| Half { cols, open: [cols; _] });
+    Task { n, halves, weight: get_orbit_size(set, n) }
 }
 
 /// `set` is indexed without the middle column and without `middle_col`, the middle row's.
@@ -96,7 +115,8 @@ fn build_odd_task(n: u32, middle_col: u32, set: u32) -> Task {
     } else {
         (insert_bit(insert_bit(set, middle_col, 0), center, 1), 8)
     };
-    let mut halves = [top_cols, complement(top_cols | 1 << middle_col, n)].map(Half::new);
+    let mut halves = [top_cols, complement(top_cols | 1 << middle_col, n)]
+        .map(|cols| Half { cols, open: [cols; _] });
     for half in &mut halves {
         for (open, distance) in half.open.iter_mut().zip((1..=center).rev()) {
             *open &= !(1 << middle_col << distance | 1 << middle_col >> distance);

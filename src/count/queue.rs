@@ -15,7 +15,7 @@ const RECOUNT_PAUSE_FACTOR: u32 = 9;
 
 /// A device's result, for the CPU to recount.
 #[derive(Clone, Copy)]
-pub(super) struct Sample {
+pub(super) struct Recount {
     pub device: usize,
     pub position: u64,
     pub solutions: u128,
@@ -28,20 +28,21 @@ struct DeviceProgress {
     next_sample_time: Instant,
 }
 
-pub(super) struct Progress {
+pub(super) struct TaskQueue {
     pub checkpoint: Checkpoint,
     /// The checkpoint before any worker of this process added to it.
-    initial: Checkpoint,
+    pub initial: Checkpoint,
     store: Option<CheckpointStore>,
     /// The first position that the queue has not handed out in its current pass.
     cursor: u64,
     seed: u32,
-    samples: Vec<Sample>,
+    /// Whoever takes one must [end](Self::end_recount) its recount.
+    pub samples: Vec<Recount>,
     devices: Vec<DeviceProgress>,
     pub cpu_task_count: u64,
 }
 
-impl Progress {
+impl TaskQueue {
     pub fn new(checkpoint: Checkpoint, store: Option<CheckpointStore>, seed: u32) -> Self {
         let (initial, samples, devices) = (checkpoint.clone(), Vec::new(), Vec::new());
         Self { checkpoint, initial, store, cursor: 0, seed, samples, devices, cpu_task_count: 0 }
@@ -49,10 +50,6 @@ impl Progress {
 
     pub fn is_finished(&self) -> bool {
         self.checkpoint.tasks_done == self.checkpoint.tasks
-    }
-
-    pub fn get_resumed_count(&self) -> u64 {
-        self.initial.tasks_done
     }
 
     pub fn get_device_task_count(&self, device: usize) -> u64 {
@@ -75,12 +72,12 @@ impl Progress {
 
     /// Adds results of `device`, or of the CPU.
     pub fn record_results(&mut self, device: Option<usize>, results: &[(u64, u128)]) {
-        let new_results =
-            results.iter().filter(|result| self.checkpoint.record_result(result.0, result.1));
-        let count = new_results.count() as u64;
-        *device.map_or(&mut self.cpu_task_count, |device| {
-            &mut get_device(&mut self.devices, device).task_count
-        }) += count;
+        let is_new = |&&(position, count): &&_| self.checkpoint.record_result(position, count);
+        let count = results.iter().filter(is_new).count() as u64;
+        match device {
+            Some(device) => get_device(&mut self.devices, device).task_count += count,
+            None => self.cpu_task_count += count,
+        }
         if let Some(store) = &mut self.store {
             store.save_if_due(&self.checkpoint);
         }
@@ -93,22 +90,13 @@ impl Progress {
             results.sort_by_cached_key(|result| hash(self.seed, result.0 as u32));
             results.truncate(MAX_SAMPLES);
             state.pending_samples = results.len();
-            let samples = results.into_iter().map(|(position, solutions)| Sample {
-                device,
-                position,
-                solutions,
-            });
-            self.samples.extend(samples);
+            let create_recount = |(position, solutions)| Recount { device, position, solutions };
+            self.samples.extend(results.into_iter().map(create_recount));
         }
     }
 
-    /// The caller must [end](Self::end_recount) the recount.
-    pub fn take_sample(&mut self) -> Option<Sample> {
-        self.samples.pop()
-    }
-
     /// Without an `elapsed` time the recount was interrupted, and the sample stays pending.
-    pub fn end_recount(&mut self, sample: Sample, elapsed: Option<Duration>) {
+    pub fn end_recount(&mut self, sample: Recount, elapsed: Option<Duration>) {
         let Some(elapsed) = elapsed else { return self.samples.push(sample) };
         let state = get_device(&mut self.devices, sample.device);
         state.pending_samples -= 1;
