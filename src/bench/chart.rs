@@ -3,7 +3,8 @@
 
 use super::Workload;
 use super::series::{Dataset, Series};
-use crate::draw::plot::{Anchor, GRID_COLOR, LogAxis, Plot, get_series_color};
+use crate::draw::canvas::{Anchor, Canvas};
+use crate::draw::plot::{GRID_COLOR, LogAxis, get_series_color};
 use crate::util::text::{format_integer, format_seconds, format_with_prefix};
 
 const WIDTH: f64 = 1000.0;
@@ -17,17 +18,15 @@ const PANEL_SIZE: [f64; 2] = [WIDTH / PANEL_COLUMNS as f64, 300.0];
 const X_PIXELS: [f64; 2] = [70.0, 465.0];
 const Y_PIXELS: [f64; 2] = [245.0, 40.0];
 
-pub(super) fn build_chart(notes: &[String], datasets: &[Dataset]) -> Plot {
-    let mut workloads: Vec<_> =
-        datasets.iter().flat_map(|dataset| dataset.series.keys().map(|job| job.0)).collect();
-    workloads.sort_unstable();
-    workloads.dedup();
+pub(super) fn build_chart(notes: &[String], datasets: &[Dataset]) -> Canvas {
+    let jobs = datasets.iter().flat_map(|dataset| dataset.series.keys());
+    let workloads = std::collections::BTreeSet::from_iter(jobs.map(|job| job.0));
     let get_line_y = |index: usize| 52.0 + LINE_HEIGHT * index as f64;
     let top = get_line_y(datasets.len() + notes.len());
     let height = top + PANEL_SIZE[1] * workloads.len().div_ceil(PANEL_COLUMNS) as f64;
 
     let title = "nqueens bench: median throughput and its range, higher is faster";
-    let mut plot = Plot::new([WIDTH, height], title);
+    let mut plot = Canvas::with_title([WIDTH, height], title);
     for (index, dataset) in datasets.iter().enumerate() {
         let text = format!("{}: {}", dataset.label, dataset.description);
         plot.add_legend_entry([MARGIN, get_line_y(index)], get_series_color(index), text);
@@ -42,12 +41,10 @@ pub(super) fn build_chart(notes: &[String], datasets: &[Dataset]) -> Plot {
     plot
 }
 
-fn add_panel(plot: &mut Plot, [left, top]: [f64; 2], workload: Workload, datasets: &[Dataset]) {
-    let lines: Vec<Vec<&Series>> = datasets
-        .iter()
-        .map(|dataset| dataset.series.range((workload, 0)..=(workload, u32::MAX)))
-        .map(|entries| entries.map(|(_, series)| series).collect())
-        .collect();
+fn add_panel(plot: &mut Canvas, [left, top]: [f64; 2], workload: Workload, datasets: &[Dataset]) {
+    let jobs = (workload, 0)..=(workload, u32::MAX);
+    let lines = datasets.iter().map(|it| it.series.range(jobs.clone()).map(|(_, series)| series));
+    let lines: Vec<Vec<&Series>> = lines.map(Vec::from_iter).collect();
     let get_range = |series: &Series| {
         series.get_range_s().map(|seconds| series.get_first_sample().get_throughput(seconds))
     };
@@ -63,25 +60,18 @@ fn add_panel(plot: &mut Plot, [left, top]: [f64; 2], workload: Workload, dataset
     let x_axis = LogAxis::new(lines.iter().flatten().map(|series| scale_n(series)), x_pixels);
 
     let unit = if is_count { "counts" } else { "queens" };
-    plot.add_text(
-        [x_pixels[0], top + 22.0],
-        Anchor::Start,
-        format!("{workload}: {unit} per second"),
-    );
+    let ([x_start, x_end], title) = (x_pixels, format!("{workload}: {unit} per second"));
+    plot.add_text([x_start, top + 22.0], Anchor::Start, title);
     for (value, y) in y_axis.get_ticks() {
-        plot.add_line(&x_pixels.map(|x| [x, y]), GRID_COLOR);
+        plot.add_line(x_pixels.map(|x| [x, y]), GRID_COLOR);
         plot.add_text([x_pixels[0] - 8.0, y], Anchor::End, format_with_prefix(value));
     }
     for (value, x) in x_axis.get_ticks() {
         let n = if is_count { value.log10() } else { value };
-        plot.add_line(&y_pixels.map(|y| [x, y]), GRID_COLOR);
+        plot.add_line(y_pixels.map(|y| [x, y]), GRID_COLOR);
         plot.add_text([x, y_pixels[0] + 14.0], Anchor::Middle, format_with_prefix(n));
     }
-    plot.add_text(
-        [f64::midpoint(x_pixels[0], x_pixels[1]), y_pixels[0] + 32.0],
-        Anchor::Middle,
-        "N",
-    );
+    plot.add_text([x_start.midpoint(x_end), y_pixels[0] + 32.0], Anchor::Middle, "N");
 
     for (index, line) in lines.iter().enumerate() {
         let (color, mut vertices) = (get_series_color(index), Vec::new());
@@ -90,10 +80,10 @@ fn add_panel(plot: &mut Plot, [left, top]: [f64; 2], workload: Workload, dataset
             let x = x_axis.get_position(scale_n(series));
             let vertex = [x, y_axis.get_position(sample.get_throughput(median_s))];
             let tooltip = format!("N = {}: {}", format_integer(sample.n), format_seconds(median_s));
-            plot.add_line(&get_range(series).map(|value| [x, y_axis.get_position(value)]), color);
+            plot.add_line(get_range(series).map(|value| [x, y_axis.get_position(value)]), color);
             plot.add_point(vertex, color, Some(tooltip));
             vertices.push(vertex);
         }
-        plot.add_line(&vertices, color);
+        plot.add_line(vertices, color);
     }
 }

@@ -10,7 +10,6 @@
 //! ```
 
 mod chart;
-mod comparison;
 mod export;
 mod runner;
 mod samples;
@@ -18,6 +17,6 @@ mod series;
 mod summary;
 mod table;
 
-pub use comparison::Comparison;
 pub use runner::{Benchmark, Plan, run};
 pub use samples::{Report, Sample, Workload};
+pub use summary::Comparison;

@@ -1,6 +1,7 @@
 //! Runs the jobs of a benchmark.
 
 use std::collections::BTreeSet;
+use std::env::consts::ARCH;
 use std::time::SystemTime;
 
 use sysinfo::System;
@@ -50,15 +51,11 @@ impl Plan {
             Some(AdapterKind::Software) => &[30, 100],
             _ => &[100, 300, 1000],
         };
-        let mut jobs: Vec<_> = [Workload::Conflicts, Workload::SolvePaper, Workload::SolveRandom]
-            .into_iter()
-            .flat_map(|workload| sizes.iter().map(move |&n| (workload, n)))
-            .chain(count_sizes.iter().map(|&n| (Workload::Count, n)))
-            .chain(sample_sizes.iter().map(|&n| (Workload::Sample, n)))
-            .collect();
-        jobs.sort_unstable();
-        jobs.dedup();
-        Ok(jobs)
+        let workloads = [Workload::Conflicts, Workload::SolvePaper, Workload::SolveRandom];
+        let mut jobs = BTreeSet::from_iter(itertools::iproduct!(workloads, sizes.iter().copied()));
+        jobs.extend(count_sizes.iter().map(|&n| (Workload::Count, n)));
+        jobs.extend(sample_sizes.iter().map(|&n| (Workload::Sample, n)));
+        Ok(jobs.into_iter().collect())
     }
 }
 
@@ -108,9 +105,7 @@ impl Benchmark {
                 format_version: Report::FORMAT_VERSION,
                 nqueens_version: env!("CARGO_PKG_VERSION").to_owned(),
                 date: Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
-                os: System::long_os_version()
-                    .ok()
-                    .map(|os| format!("{os}, {}", std::env::consts::ARCH)),
+                os: System::long_os_version().ok().map(|os| format!("{os}, {ARCH}")),
                 seed: solver.get_seed(),
                 cpu: get_cpu_name().unwrap_or_else(|| "unknown".to_owned()),
                 threads: solver.get_max_threads(),
@@ -172,7 +167,7 @@ impl Benchmark {
             for solver in &self.solvers {
                 let (outcome, run) = job.run(solver)?;
                 samples
-                    .extend(run.map(|run| Sample::new(workload, n, &run, &outcome, repeat == 0)));
+                    .extend(run.map(|it| Sample::new((workload, n), &it, &outcome, repeat == 0)));
                 let differs = expected.as_ref().is_some_and(|expected| *expected != outcome);
                 check_invariant("runs with a different result", false, differs)?;
                 expected.get_or_insert(outcome);

@@ -76,13 +76,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub(super) fn new(
-        workload: Workload,
-        n: u32,
-        run: &Run,
-        outcome: &Outcome,
-        warm_up: bool,
-    ) -> Self {
+    pub(super) fn new(job: (Workload, u32), run: &Run, outcome: &Outcome, warm_up: bool) -> Self {
         let (candidates, swaps, boards) = match outcome {
             Outcome::Solution(_, effort) => (effort.candidates, effort.swaps, None),
             Outcome::Samples(boards, swaps) => (*swaps, *swaps, Some(boards.len() as u64)),
@@ -92,8 +86,8 @@ impl Sample {
         let (setup_s, transfer_s) = (get_seconds(Phase::Setup), get_seconds(Phase::Transfer));
         let host_s = get_seconds(Phase::Start) + get_seconds(Phase::Check);
         Self {
-            workload,
-            n,
+            workload: job.0,
+            n: job.1,
             backend: run.backend,
             warm_up,
             total_s: run.elapsed_s,

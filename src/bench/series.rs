@@ -104,9 +104,8 @@ pub(super) fn group_by_job(datasets: &[Dataset]) -> BTreeMap<JobKey, Vec<Entry<'
     for (dataset_index, dataset) in datasets.iter().enumerate() {
         for (&job, series) in &dataset.series {
             let entries = jobs.entry(job).or_default();
-            let speedup = entries
-                .first()
-                .map(|first| series.get_throughput() / first.series.get_throughput());
+            let speedup =
+                entries.first().map(|it| series.get_throughput() / it.series.get_throughput());
             let speed = speedup.map(format_speedup).unwrap_or_default();
             entries.push(Entry { dataset_index, series, speed });
         }
@@ -114,13 +113,8 @@ pub(super) fn group_by_job(datasets: &[Dataset]) -> BTreeMap<JobKey, Vec<Entry<'
     jobs
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn small_ratios_are_not_rounded_to_zero() {
-        let formatted = [1.0 / 437.0, 0.5, 3.256, 128.4].map(format_speedup);
-        assert_eq!(formatted, ["437x slower", "2.00x slower", "3.26x faster", "128x faster"]);
-    }
+#[test]
+fn small_ratios_are_not_rounded_to_zero() {
+    let formatted = [1.0 / 437.0, 0.5, 3.256, 128.4].map(format_speedup);
+    assert_eq!(formatted, ["437x slower", "2.00x slower", "3.26x faster", "128x faster"]);
 }

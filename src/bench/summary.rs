@@ -1,8 +1,9 @@
-//! The table and chart of one report.
+//! The table and chart of one report, or of several.
 
 use std::fmt;
 use std::io::Write;
 
+use super::series::Dataset;
 use super::table::Table;
 use super::{Report, chart};
 use crate::draw::Picture;
@@ -11,35 +12,58 @@ use crate::gpu::AdapterKind;
 use crate::solver::Backend;
 use crate::util::text::format_seconds;
 
+/// Named reports, side by side. It displays as a [`Report`] does. Each job's speedups are relative
+/// to the CPU of the first report that has the job.
+#[derive(Clone, Debug)]
+pub struct Comparison(pub Vec<(String, Report)>);
+
+impl Comparison {
+    fn get_datasets(&self) -> Vec<Dataset> {
+        let datasets = self.0.iter().flat_map(|(name, report)| {
+            report.get_datasets().into_iter().map(move |dataset| Dataset {
+                label: format!("{name} {}", dataset.label),
+                description: format!("{}; {}", dataset.description, report.describe_origin()),
+                ..dataset
+            })
+        });
+        datasets.collect()
+    }
+}
+
+/// Implements the outputs of a type with `get_datasets`, given functions for its notes and footer.
+macro_rules! impl_outputs {
+    ($type:ty, $list_notes:expr, $format_footer:expr) => {
+        impl $type {
+            /// Writes the table as Markdown.
+            pub fn write_markdown(&self, mut output: impl Write) -> Result<()> {
+                let table = Table::new(&$list_notes(self), &self.get_datasets());
+                Ok(write!(output, "{}{}", table.to_markdown(), $format_footer(self))?)
+            }
+
+            /// Writes a chart of the throughput against N, as SVG.
+            pub fn write_svg(&self, output: impl Write) -> Result<()> {
+                self.write_chart(output, Picture::Svg)
+            }
+
+            /// As [`write_svg`](Self::write_svg), in any picture format.
+            pub fn write_chart(&self, output: impl Write, picture: Picture) -> Result<()> {
+                chart::build_chart(&$list_notes(self), &self.get_datasets()).write(output, picture)
+            }
+        }
+
+        /// The text only grows at its end as a [`Benchmark`](super::Benchmark) finishes jobs.
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Table::new(&$list_notes(self), &self.get_datasets()).fmt(f)
+            }
+        }
+    };
+}
+
+impl_outputs!(Report, Report::list_notes, Report::format_footer);
+impl_outputs!(Comparison, |_| [], |_| "");
+
 impl Report {
-    /// Writes the table as Markdown.
-    ///
-    /// # Errors
-    /// If writing fails.
-    pub fn write_markdown(&self, mut output: impl Write) -> Result<()> {
-        Ok(write!(output, "{}{}", self.build_table().to_markdown(), self.format_footer())?)
-    }
-
-    /// Writes a chart of the throughput against N, as SVG.
-    ///
-    /// # Errors
-    /// If writing fails.
-    pub fn write_svg(&self, output: impl Write) -> Result<()> {
-        self.write_chart(output, Picture::Svg)
-    }
-
-    /// As [`write_svg`](Self::write_svg), in any picture format.
-    ///
-    /// # Errors
-    /// If writing fails.
-    pub fn write_chart(&self, output: impl Write, picture: Picture) -> Result<()> {
-        chart::build_chart(&self.list_notes(), &self.get_datasets()).write(output, picture)
-    }
-
-    fn build_table(&self) -> Table {
-        Table::new(&self.list_notes(), &self.get_datasets())
-    }
-
     fn list_notes(&self) -> Vec<String> {
         let caveat = match self.adapter.as_ref().map(|adapter| adapter.kind) {
             None => Some("No adapter is used, so only the CPU runs."),
@@ -62,12 +86,5 @@ impl Report {
              Its first run, which is excluded, took {}.\n",
             format_seconds(first.total_s)
         )
-    }
-}
-
-/// The text only grows at its end as a [`Benchmark`](super::Benchmark) finishes jobs.
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.build_table().fmt(f)
     }
 }

@@ -2,30 +2,17 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use super::Sample;
 use super::series::{Dataset, Entry, group_by_job};
 use crate::solver::Backend;
 use crate::util::text::{format_integer, format_seconds, format_with_prefix};
 
-/// The title and width of each column. The widths are fixed, so that the table of a running
-/// benchmark only ever grows at its end.
-const COLUMNS: [(&str, usize); 15] = [
-    ("job", 12),
-    ("N", 13),
-    ("on", 0),
-    ("median", 8),
-    ("spread", 6),
-    ("speed", 13),
-    ("queens/s", 8),
-    ("swaps/s", 7),
-    ("setup", 8),
-    ("transfer", 8),
-    ("kernel", 8),
-    ("host", 8),
-    ("moved", 6),
-    ("dispatches", 10),
-    ("waits", 6),
-];
+const TITLES: &str = "job N on median spread speed queens/s swaps/s setup transfer kernel host moved dispatches waits";
+
+/// The widths are fixed, so that the table of a running benchmark only ever grows at its end.
+const WIDTHS: [usize; 15] = [12, 13, 0, 8, 6, 13, 8, 7, 8, 8, 8, 8, 6, 10, 6];
 
 /// The column of the datasets' labels, which is as wide as the longest.
 const LABEL_COLUMN: usize = 2;
@@ -34,7 +21,7 @@ const LABEL_COLUMN: usize = 2;
 const SHORT_COLUMN_COUNT: usize = 8;
 const SHORT_LABEL_WIDTH: usize = 19;
 
-type TableRow = [String; COLUMNS.len()];
+type TableRow = Vec<String>;
 
 /// It displays in its short form, and with `{:#}` in full.
 pub(super) struct Table {
@@ -53,36 +40,37 @@ impl Table {
         Self {
             legend: datasets.iter().map(describe).chain(notes.iter().cloned()).collect(),
             label_width: datasets.iter().map(|set| set.label.chars().count()).max().unwrap_or(0),
-            rows: std::iter::once(COLUMNS.map(|(title, _)| title.to_owned())).chain(rows).collect(),
+            rows: [TITLES.split(' ').map(str::to_owned).collect()]
+                .into_iter()
+                .chain(rows)
+                .collect(),
         }
     }
 
     pub fn to_markdown(&self) -> String {
         let legend = self.legend.iter().map(|line| format!("- {}\n", escape_markdown(line)));
         let format_line = |row: &TableRow| {
-            format!("| {} |\n", row.each_ref().map(|cell| escape_markdown(cell)).join(" | "))
+            format!("| {} |\n", row.iter().map(|it| escape_markdown(it)).join(" | "))
         };
         let mut lines: Vec<_> = self.rows.iter().map(format_line).collect();
-        lines.insert(1, format!("|:--|{}\n", "--:|".repeat(COLUMNS.len() - 1)));
+        lines.insert(1, format!("|:--|{}\n", "--:|".repeat(WIDTHS.len() - 1)));
         legend.chain(["\n".to_owned()]).chain(lines).collect()
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (column_count, label_width) = match f.alternate() {
-            true => (COLUMNS.len(), self.label_width),
+        let (column_count, width) = match f.alternate() {
+            true => (WIDTHS.len(), self.label_width),
             false => (SHORT_COLUMN_COUNT, self.label_width.min(SHORT_LABEL_WIDTH)),
         };
         writeln!(f, "{}\n", self.legend.join("\n"))?;
         for row in &self.rows {
-            write!(f, "{:<1$}", row[0], COLUMNS[0].1)?;
+            write!(f, "{:<1$}", row[0], WIDTHS[0])?;
             for (index, cell) in row[..column_count].iter().enumerate().skip(1) {
                 match index {
-                    LABEL_COLUMN => {
-                        write!(f, "  {:<label_width$}", truncate_start(cell, label_width))?
-                    }
-                    _ => write!(f, "  {cell:>0$}", COLUMNS[index].1)?,
+                    LABEL_COLUMN => write!(f, "  {:<width$}", truncate_start(cell, width))?,
+                    _ => write!(f, "  {cell:>0$}", WIDTHS[index])?,
                 }
             }
             writeln!(f)?;
@@ -109,7 +97,9 @@ fn format_row(label: &str, Entry { series, speed, .. }: Entry) -> TableRow {
     };
     let on_gpu = |count: Option<u64>| count.filter(|_| sample.backend == Backend::Gpu);
     let kernel_s = series.get_median(|sample| sample.device_s.unwrap_or(sample.kernel_s));
-    [
+    let moved =
+        on_gpu(sample.transferred_bytes).map(|bytes| format_with_prefix(bytes as f64) + "B");
+    vec![
         sample.workload.to_string(),
         format_integer(sample.n),
         label.to_owned(),
@@ -122,9 +112,7 @@ fn format_row(label: &str, Entry { series, speed, .. }: Entry) -> TableRow {
         format_median(|sample| sample.transfer_s),
         format_seconds(kernel_s),
         format_median(|sample| sample.host_s),
-        or_dash(
-            on_gpu(sample.transferred_bytes).map(|bytes| format_with_prefix(bytes as f64) + "B"),
-        ),
+        or_dash(moved),
         or_dash(on_gpu(Some(sample.dispatches)).map(format_integer)),
         or_dash(on_gpu(sample.blocking_waits).map(format_integer)),
     ]

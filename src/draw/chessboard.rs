@@ -2,66 +2,57 @@
 
 use std::collections::BTreeMap;
 
-use super::glyphs::{Outline, Point};
-use super::scene::{Color, INK, RED, Scene};
-use super::{Drawing, glyphs};
+use super::Drawing;
+use super::canvas::{Color, Outline, Point, trace_circle, trace_rectangle};
+use super::scene::{RED, Scene, Square};
 
 const LIGHT: Color = [0xf7, 0xec, 0xd8];
 const DARK: Color = [0xdc, 0xc1, 0x9c];
 const FORBIDDEN: Color = [0x9a, 0x9a, 0x9a];
+const INK: Color = [0x1f, 0x23, 0x33];
 const ADDED: Color = [0x00, 0x5f, 0xcc];
 const MOVED: Color = [0x00, 0x80, 0x48];
 
-type Square = (u32, u32);
+/// The left half of a queen in hundredths of a square, from the foot up to the middle of the crown.
+const HALF_QUEEN: [[u8; 2]; 9] =
+    [[20, 88], [20, 80], [27, 76], [26, 66], [12, 32], [31, 52], [30, 22], [43, 49], [50, 17]];
+
+/// The indices in the whole outline of the points of the crown, which each carry a pearl.
+const CROWN_TIPS: [usize; 5] = [4, 6, 8, 10, 12];
+
+/// The closed outlines of a queen in a unit square: its body, and then its pearls.
+fn trace_queen() -> Vec<Outline> {
+    let left = HALF_QUEEN.map(|point| point.map(|it| f64::from(it) / 100.0));
+    let right = left.into_iter().rev().skip(1).map(|[x, y]| [1.0 - x, y]);
+    let body: Vec<Point> = left.into_iter().chain(right).chain([left[0]]).collect();
+    let pearls = CROWN_TIPS.map(|tip| trace_circle(body[tip], 0.055));
+    [body].into_iter().chain(pearls).collect()
+}
 
 pub(super) fn build_scene(drawing: &Drawing) -> Scene {
-    let n = drawing.board.n();
+    let (n, queen) = (drawing.board.n(), trace_queen());
     let square_pixels = (1000 / n).clamp(20, 64);
-    let mut scene = Scene::new(n, n * square_pixels, drawing.base);
-    let size = square_pixels as f32;
-    let place = |scene: &Scene, squares: &[Square], outlines: &[Outline]| -> Vec<Outline> {
-        let place_outline = |square, outline: &Outline| {
-            outline.iter().map(|&point| scene.get_point(square, point)).collect()
-        };
-        squares
-            .iter()
-            .flat_map(|&square| outlines.iter().map(move |outline| place_outline(square, outline)))
-            .collect()
-    };
-    let join = |scene: &Scene, pairs: &[[Square; 2]]| -> Vec<Outline> {
-        pairs
-            .iter()
-            .map(|pair| pair.map(|square| scene.get_point(square, (0.5, 0.5))).to_vec())
-            .collect()
-    };
-    let trace_box = |side: f32| -> [Vec<Point>; 1] {
-        [vec![(0.0, 0.0), (side, 0.0), (side, side), (0.0, side)]]
-    };
-
-    let squares = (0..n).flat_map(|row| (0..n).map(move |col| (row, col)));
+    let (mut scene, size) =
+        (Scene::new(n, n * square_pixels, drawing.base), f64::from(square_pixels));
     let (forbidden, mut dark): (Vec<_>, Vec<_>) =
-        squares.partition(|&(row, col)| drawing.is_forbidden(row, col));
+        itertools::iproduct!(0..n, 0..n).partition(|&(row, col)| drawing.is_forbidden(row, col));
     dark.retain(|(row, col)| (row + col) % 2 == 1);
-    scene.fill(place(&scene, &[(0, 0)], &trace_box(n as f32)), LIGHT);
-    scene.fill(place(&scene, &dark, &trace_box(1.0)), DARK);
-    scene.fill(place(&scene, &forbidden, &trace_box(1.0)), FORBIDDEN);
-    let cross = [vec![(0.3, 0.3), (0.7, 0.7)], vec![(0.3, 0.7), (0.7, 0.3)]];
-    scene.stroke(place(&scene, &forbidden, &cross), LIGHT, size / 20.0);
+    let layers = [(&[(0, 0)][..], n, LIGHT), (&dark, 1, DARK), (&forbidden, 1, FORBIDDEN)];
+    for (squares, side, color) in layers {
+        let outline = trace_rectangle([0.0; 2], [side.into(); 2]);
+        scene.canvas.fill(scene.place_outlines(squares, &[outline]), color);
+    }
+    let cross = [vec![[0.3, 0.3], [0.7, 0.7]], vec![[0.3, 0.7], [0.7, 0.3]]];
+    scene.canvas.stroke(scene.place_outlines(&forbidden, &cross), LIGHT, size / 20.0);
 
     let attacks = find_adjacent_attacks(drawing);
-    scene.stroke(join(&scene, &attacks), RED, size / 12.0);
-    let queen = glyphs::trace_queen();
+    scene.canvas.stroke(scene.join_squares(&attacks), RED, size / 12.0);
     let get_given_col = |row| drawing.given.map(|given| given.col(row));
-    let find_move = |(row, col): Square| {
-        Some([(row, get_given_col(row)??), (row, col)]).filter(|[old, new]| old != new)
-    };
-    let moves: Vec<_> = drawing.queens().filter_map(find_move).collect();
-    scene.stroke(join(&scene, &moves), MOVED, size / 24.0);
-    scene.stroke(
-        place(&scene, &Vec::from_iter(moves.iter().map(|pair| pair[0])), &queen[..1]),
-        MOVED,
-        size / 24.0,
-    );
+    let moves = drawing.queens().filter_map(|new| Some([(new.0, get_given_col(new.0)??), new]));
+    let moves = Vec::from_iter(moves.filter(|[old, new]| old != new));
+    let old_squares = Vec::from_iter(moves.iter().map(|pair| pair[0]));
+    scene.canvas.stroke(scene.join_squares(&moves), MOVED, size / 24.0);
+    scene.canvas.stroke(scene.place_outlines(&old_squares, &queen[..1]), MOVED, size / 24.0);
 
     let mut attacked = attacks.concat();
     attacked.sort_unstable();
@@ -72,9 +63,8 @@ pub(super) fn build_scene(drawing: &Drawing) -> Scene {
         _ => INK,
     };
     for color in [INK, ADDED, MOVED, RED] {
-        let squares: Vec<_> =
-            drawing.queens().filter(|&square| get_color(square) == color).collect();
-        scene.fill(place(&scene, &squares, &queen), color);
+        let squares = Vec::from_iter(drawing.queens().filter(|&it| get_color(it) == color));
+        scene.canvas.fill(scene.place_outlines(&squares, &queen), color);
     }
     scene
 }

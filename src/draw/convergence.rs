@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use super::Picture;
-use super::plot::{Anchor, GRID_COLOR, LogAxis, Plot, get_series_color};
+use super::canvas::{Anchor, Canvas};
+use super::plot::{GRID_COLOR, LogAxis, get_series_color};
 use crate::error::Result;
 use crate::runtime::{Phase, TracePoint};
 use crate::util::text::{format_integer, format_seconds};
@@ -29,9 +30,8 @@ const PHASES: [(Phase, &str); 3] = [
 /// If writing fails.
 pub fn draw_convergence(output: impl Write, trace: &[TracePoint]) -> Result<()> {
     if trace.is_empty() {
-        let plot =
-            Plot::new([SIZE[0], 48.0], "No local search ran, so there are no rounds to plot");
-        return plot.write(output, Picture::Svg);
+        let title = "No local search ran, so there are no rounds to plot";
+        return Canvas::with_title([SIZE[0], 48.0], title).write(output, Picture::Svg);
     }
     let row_counts = trace.iter().map(|point| f64::from(point.unassigned_rows.max(1)));
     let axis = LogAxis::new(row_counts.chain([1.0]), Y_PIXELS);
@@ -42,21 +42,22 @@ pub fn draw_convergence(output: impl Write, trace: &[TracePoint]) -> Result<()> 
         row_count => [get_x(point.elapsed_s), axis.get_position(row_count.into())],
     };
 
-    let mut plot = Plot::new(SIZE, "Unassigned rows after each round, on a logarithmic axis");
+    let mut plot =
+        Canvas::with_title(SIZE, "Unassigned rows after each round, on a logarithmic axis");
     for (row_count, y) in axis.get_ticks().chain([(0.0, ZERO_Y)]) {
-        plot.add_line(&X_PIXELS.map(|x| [x, y]), GRID_COLOR);
+        plot.add_line(X_PIXELS.map(|x| [x, y]), GRID_COLOR);
         plot.add_text([X_PIXELS[0] - 8.0, y], Anchor::End, format_integer(row_count as u64));
     }
     for index in 0..=X_INTERVALS {
         let seconds = total_s * f64::from(index) / f64::from(X_INTERVALS);
-        plot.add_line(&[Y_PIXELS[1], ZERO_Y].map(|y| [get_x(seconds), y]), GRID_COLOR);
+        plot.add_line([Y_PIXELS[1], ZERO_Y].map(|y| [get_x(seconds), y]), GRID_COLOR);
         plot.add_text([get_x(seconds), ZERO_Y + 18.0], Anchor::Middle, format_seconds(seconds));
     }
     plot.add_text([get_x(total_s / 2.0), ZERO_Y + 42.0], Anchor::Middle, "elapsed time");
 
     let groups = trace.chunks(trace.len().div_ceil(MAX_POINTS));
     let points: Vec<_> = groups.filter_map(<[_]>::last).collect();
-    plot.add_line(&points.iter().map(|point| get_position(point)).collect::<Vec<_>>(), [0x99; 3]);
+    plot.add_line(Vec::from_iter(points.iter().map(|point| get_position(point))), [0x99; 3]);
     for (index, (phase, label)) in PHASES.into_iter().enumerate() {
         let color = get_series_color(index);
         plot.add_legend_entry([X_PIXELS[0] + 200.0 * index as f64, 54.0], color, label);

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use tiny_skia::{ColorU8, Pixmap};
 
 use super::Drawing;
-use super::glyphs::Outline;
-use super::scene::{Color, RED, Scene, create_image};
+use super::canvas::{Color, trace_circle};
+use super::scene::{RED, Scene, Square};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::model::Board;
@@ -23,21 +23,12 @@ const FORBIDDEN: Color = [0xc8, 0xc8, 0xc8];
 const FEWEST: Color = [0x9d, 0xb4, 0xd6];
 const MOST: Color = [0x0c, 0x12, 0x38];
 
-type Square = (u32, u32);
-
 pub(super) fn build_scene(drawing: &Drawing) -> Result<Scene> {
-    let image = render_density(drawing);
-    let mut scene = Scene::new(drawing.board.n(), image.width(), drawing.base);
-    scene.image = Some(image);
+    let mut scene = render_bins(&list_colors(drawing), drawing.board.n(), drawing.base);
     let attacks = if drawing.may_have_attacks { find_first_attacks(drawing)? } else { Vec::new() };
-    let lines: Vec<Outline> = attacks
-        .iter()
-        .map(|pair| pair.map(|square| scene.get_point(square, (0.5, 0.5))).to_vec())
-        .collect();
-    let trace_marker =
-        |&(x, y): &(f32, f32)| vec![(x - 5.0, y), (x, y - 5.0), (x + 5.0, y), (x, y + 5.0)];
-    scene.fill(lines.iter().flatten().map(trace_marker).collect(), RED);
-    scene.stroke(lines, RED, 1.5);
+    let lines = scene.join_squares(&attacks);
+    scene.canvas.fill(lines.iter().flatten().map(|&end| trace_circle(end, 4.0)).collect(), RED);
+    scene.canvas.stroke(lines, RED, 1.5);
     Ok(scene)
 }
 
@@ -68,23 +59,21 @@ fn find_first_attacks(drawing: &Drawing) -> Result<Vec<[Square; 2]>> {
     Ok(attacks)
 }
 
-fn render_density(drawing: &Drawing) -> Pixmap {
+fn list_colors(drawing: &Drawing) -> Vec<Color> {
     let (n, bin_count) = (u64::from(drawing.board.n()), drawing.board.n().min(MAX_BINS));
-    let get_index = |(row, col): Square| {
-        (u64::from(row) * u64::from(bin_count) / n * u64::from(bin_count)
-            + u64::from(col) * u64::from(bin_count) / n) as usize
-    };
+    let get_bin = |index: u32| (u64::from(index) * u64::from(bin_count) / n) as usize;
     let mut counts = count_queens(drawing.board, bin_count);
-    drawing.extra_queens.iter().for_each(|&queen| counts[get_index(queen)] += 1);
+    drawing
+        .extra_queens
+        .iter()
+        .for_each(|it| counts[get_bin(it.0) * bin_count as usize + get_bin(it.1)] += 1);
     // The shades span the counts that occur, so that variation shows however many queens a bin has.
     let min_count = counts.iter().copied().filter(|&count| count > 0).min().unwrap_or(0);
     let max_count = counts.iter().copied().max().unwrap_or(0);
     let get_color = |(index, &count): (usize, &u32)| {
-        let fraction = if max_count > min_count {
-            count.saturating_sub(min_count) as f32 / (max_count - min_count) as f32
-        } else {
-            1.0
-        };
+        // If all counts are equal, `min` replaces the NaN.
+        let fraction =
+            (count.saturating_sub(min_count) as f32 / (max_count - min_count) as f32).min(1.0);
         let [row, col] = [index as u64 / u64::from(bin_count), index as u64 % u64::from(bin_count)]
             .map(|bin| (bin * n).div_ceil(bin_count.into()) as u32);
         match count {
@@ -93,27 +82,28 @@ fn render_density(drawing: &Drawing) -> Pixmap {
             _ => blend_colors([FEWEST, MOST], fraction),
         }
     };
-    render_bins(&Vec::from_iter(counts.iter().enumerate().map(get_color)), bin_count)
+    counts.iter().enumerate().map(get_color).collect()
 }
 
 pub(super) fn blend_colors([first, second]: [Color; 2], fraction: f32) -> Color {
-    let blend = |channel: usize| {
-        f32::from(first[channel]) * (1.0 - fraction) + f32::from(second[channel]) * fraction
-    };
-    [0, 1, 2].map(|channel| blend(channel) as u8)
+    [0, 1, 2].map(|it| {
+        (f32::from(first[it]) * (1.0 - fraction) + f32::from(second[it]) * fraction) as u8
+    })
 }
 
-/// Paints `bin_count` by `bin_count` squares, row by row.
-pub(super) fn render_bins(colors: &[Color], bin_count: u32) -> Pixmap {
-    let bin_pixels = MAX_PIXELS / bin_count;
-    let side = bin_count * bin_pixels;
-    let mut image = create_image(side, side);
+/// Paints a board of `n` from the colors of its square bins, row by row.
+pub(super) fn render_bins(colors: &[Color], n: u32, base: u32) -> Scene {
+    let bin_count = colors.len().isqrt() as u32;
+    let (bin_pixels, side) = (MAX_PIXELS / bin_count, MAX_PIXELS / bin_count * bin_count);
+    let mut image = Pixmap::new(side, side).expect("the side is at most MAX_PIXELS");
     for (index, pixel) in (0..).zip(image.pixels_mut()) {
         let [red, green, blue] =
             colors[(index / side / bin_pixels * bin_count + index % side / bin_pixels) as usize];
         *pixel = ColorU8::from_rgba(red, green, blue, u8::MAX).premultiply();
     }
-    image
+    let mut scene = Scene::new(n, side, base);
+    scene.canvas.add_image(scene.origin, image);
+    scene
 }
 
 fn count_queens(board: &Board, bin_count: u32) -> Vec<u32> {

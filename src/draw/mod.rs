@@ -10,10 +10,10 @@
 //! # Ok::<(), nqueens::Error>(())
 //! ```
 
+pub(crate) mod canvas;
 mod chessboard;
 mod convergence;
 mod density;
-mod glyphs;
 pub(crate) mod plot;
 mod scene;
 mod set_density;
@@ -52,17 +52,9 @@ impl Picture {
         path.as_ref().extension()?.to_str()?.parse().ok()
     }
 
-    fn write_scene(
-        self,
-        mut output: impl Write,
-        build_scene: impl FnOnce() -> Result<Scene>,
-    ) -> Result<()> {
+    fn write_scene(self, output: impl Write, build: impl FnOnce() -> Result<Scene>) -> Result<()> {
         memory::check_available_memory(WORKING_BYTES)?;
-        let bytes = match self {
-            Self::Png => build_scene()?.encode_png()?,
-            Self::Svg => build_scene()?.encode_svg()?.into_bytes(),
-        };
-        Ok(output.write_all(&bytes)?)
+        build()?.canvas.write(output, self)
     }
 }
 
@@ -88,23 +80,14 @@ pub struct Drawing<'a> {
 impl<'a> Drawing<'a> {
     /// A board that is known to have no attack, which saves the search for one on a large board.
     pub fn from_solution(board: &'a Board) -> Self {
-        Self {
-            board,
-            extra_queens: &[],
-            may_have_attacks: false,
-            given: None,
-            forbidden: None,
-            base: 0,
-        }
+        let (extra_queens, may_have_attacks, given, forbidden, base) = Default::default();
+        Self { board, extra_queens, may_have_attacks, given, forbidden, base }
     }
 
     /// Any queens, with attacking pairs in red.
     pub fn from_placement(placement: &'a Placement) -> Self {
-        Self {
-            extra_queens: &placement.extra_queens,
-            may_have_attacks: true,
-            ..Self::from_solution(&placement.board)
-        }
+        let Placement { board, extra_queens } = placement;
+        Self { extra_queens, may_have_attacks: true, ..Self::from_solution(board) }
     }
 
     /// Sets the board before a completion or repair. On a chessboard, a queen that was added is

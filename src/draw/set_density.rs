@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use super::Picture;
+use super::canvas::Color;
 use super::density::{MAX_BINS, blend_colors, render_bins};
-use super::scene::{Color, Scene};
 use crate::error::{Result, check_range};
 use crate::model::{Board, Placement, check_board_size};
 
@@ -77,9 +77,8 @@ impl SetDensity {
         self.counts[(row * u64::from(self.bin_count) + col) as usize] += 1;
     }
 
-    /// The number of merged bins along each side, and each one's queens per square, in percent of
-    /// the mean.
-    fn compute_percentages(&self) -> (u32, Vec<f64>) {
+    /// The queens per square of each merged bin, in percent of the mean.
+    fn compute_percentages(&self) -> Vec<f64> {
         let (n, bin_count) = (u64::from(self.n), u64::from(self.bin_count));
         let total: u64 = self.counts.iter().sum();
         let side = (total / MIN_QUEENS_PER_BIN).isqrt().max(MAX_UNMERGED_N.into()).min(bin_count);
@@ -94,13 +93,7 @@ impl SetDensity {
             *bin = (bin.0 + count, bin.1 + get_width(row) * get_width(col));
         }
         let scale = 100.0 * (n * n) as f64 / total.max(1) as f64;
-        (
-            side as u32,
-            merged
-                .into_iter()
-                .map(|(queens, squares)| scale * queens as f64 / squares as f64)
-                .collect(),
-        )
+        merged.into_iter().map(|(queens, squares)| scale * queens as f64 / squares as f64).collect()
     }
 
     /// Writes the map, with row 0 at the top and coordinates from `base`. Its legend gives the
@@ -110,16 +103,12 @@ impl SetDensity {
     /// If writing fails, or memory is short.
     pub fn write(&self, output: impl Write, picture: Picture, base: u32) -> Result<()> {
         picture.write_scene(output, || {
-            let (side, percentages) = self.compute_percentages();
+            let percentages = self.compute_percentages();
             let min = percentages.iter().copied().fold(100.0, f64::min).floor();
             let max = percentages.iter().copied().fold(min + 1.0, f64::max).ceil();
-            let colors = percentages
-                .iter()
-                .map(|percentage| get_color(((percentage - min) / (max - min)) as f32));
-            let image = render_bins(&Vec::from_iter(colors), side);
-            let mut scene = Scene::new(self.n, image.width(), base);
-            scene.image = Some(image);
-            scene.add_legend(min as u64..=max as u64, get_color);
+            let colors = percentages.iter().map(|it| get_color(((it - min) / (max - min)) as f32));
+            let mut scene = render_bins(&Vec::from_iter(colors), self.n, base);
+            scene.add_legend([min as u64, max as u64], get_color);
             Ok(scene)
         })
     }
