@@ -6,6 +6,7 @@
 //! anti-diagonals. A task takes one cell from each block of a batch, chosen so that all lie on the
 //! same range of lines, which stays in the cache.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
@@ -16,11 +17,12 @@ use crate::geometry::Line;
 use crate::memory::{Array, prefetch};
 use crate::runtime::Context;
 use crate::util::bitset::BitSet;
+use crate::util::counting_sort::{Bounds, sort_block};
 
 const BLOCK_ROWS: usize = 1 << 16;
 
-/// The last cell of a block has the rows that are empty or off the board.
-const CELL_COUNT: usize = 256;
+/// After these cells, a block has one for the rows that are empty or off the board.
+const CELL_COUNT: u32 = 255;
 
 /// A cell has at least 2^17 columns, so that its diagonals fit the first-level cache.
 const MIN_CELL_BITS: u32 = 17;
@@ -38,13 +40,8 @@ pub(super) struct Occupancy {
     /// its block.
     cols: Array<u32>,
     rows: Array<u16>,
-    blocks: Vec<Block>,
-}
-
-struct Block {
-    rows: Range<u32>,
-    /// The first entry of each cell.
-    cell_starts: [u32; CELL_COUNT],
+    /// The rows of each block, and its cells.
+    blocks: Vec<(Range<u32>, Bounds)>,
 }
 
 impl Occupancy {
@@ -54,42 +51,28 @@ impl Occupancy {
             (n as usize / 16).max(4 * context.thread_count * BLOCK_ROWS).min(n as usize);
         let capacity = batch_rows.next_multiple_of(BLOCK_ROWS);
         let [diags, antis, cols] = Line::ALL.map(|kind| create_line_set(kind, n));
-        Ok(Self {
-            n,
-            cell_bits: n
-                .div_ceil(CELL_COUNT as u32 - 1)
-                .next_power_of_two()
-                .ilog2()
-                .max(MIN_CELL_BITS),
-            lines: [diags?, antis?, cols?],
-            cols: Array::zeroed(capacity)?,
-            rows: Array::zeroed(capacity)?,
-            blocks: Vec::new(),
-        })
+        let cell_bits = n.div_ceil(CELL_COUNT).next_power_of_two().ilog2().max(MIN_CELL_BITS);
+        let (lines, blocks) = ([diags?, antis?, cols?], Vec::new());
+        let (cols, rows) = (Array::zeroed(capacity)?, Array::zeroed(capacity)?);
+        Ok(Self { n, cell_bits, lines, cols, rows, blocks })
     }
 
     /// Adds the queens of the rows from `first_row` on.
-    pub fn add_rows(
-        &mut self,
-        context: &Context,
-        mut first_row: u32,
-        mut cols: &[u32],
-    ) -> Result<()> {
+    pub fn add_rows(&mut self, context: &Context, first_row: u32, cols: &[u32]) -> Result<()> {
+        let (n, cell_bits, mut first_row, mut cols) = (self.n, self.cell_bits, first_row, cols);
         while !cols.is_empty() {
             let used = self.blocks.len() * BLOCK_ROWS;
             let batch;
             (batch, cols) = cols.split_at(cols.len().min(self.cols.len() - used));
-            let outputs = self.cols[used..]
-                .as_chunks_mut()
-                .0
-                .iter_mut()
-                .zip(self.rows[used..].as_chunks_mut().0);
+            let outputs = self.cols[used..].as_chunks_mut::<BLOCK_ROWS>().0.iter_mut();
+            let outputs = outputs.zip(self.rows[used..].as_chunks_mut().0);
             let tasks = batch.chunks(BLOCK_ROWS).enumerate().zip(outputs);
-            self.blocks.extend(context.parallel_map(tasks, |((index, cols), (output_cols, output_rows))| {
-                let start = first_row + (index * BLOCK_ROWS) as u32;
-                let cell_starts = dispatch!(context.simd, _simd => partition_block(self.n, self.cell_bits, cols, output_cols, output_rows));
-                Block { rows: start..start + cols.len() as u32, cell_starts }
-            })?);
+            self.blocks.extend(context.parallel_map(tasks, |((index, cols), outputs)| {
+let start = first_row + (index * BLOCK_ROWS) as u32;
+let get_cell = |col| if col < n { (col >> cell_bits) as u8 } else { u8::MAX };
+let cells = dispatch!(context.simd, _simd => sort_block(cols, get_cell, |row| row as u16, outputs));
+(start..start + cols.len() as u32, cells)
+})?);
             first_row += batch.len() as u32;
             if self.blocks.len() * BLOCK_ROWS == self.cols.len() {
                 self.flush_batch(context)?;
@@ -106,20 +89,13 @@ impl Occupancy {
 
     fn flush_batch(&mut self, context: &Context) -> Result<()> {
         let cell_words = 1 << (self.cell_bits - 6);
-        let batch = Batch {
-            n: self.n,
-            cell_bits: self.cell_bits,
-            cols: &self.cols,
-            rows: &self.rows,
-            blocks: &self.blocks,
-        };
+        let Self { n, cell_bits, ref cols, ref rows, ref blocks, .. } = *self;
+        let batch = Batch { n, cell_bits, cols, rows, blocks };
         for phase in 0..TASK_SPACING {
             let tasks = Line::ALL.into_iter().zip(&mut self.lines).flat_map(|(kind, lines)| {
                 let words = lines.words.get_mut(phase * cell_words..).unwrap_or_default();
-                let ranges = words
-                    .chunks_mut(TASK_SPACING * cell_words)
-                    .zip((phase..).step_by(TASK_SPACING));
-                ranges.map(move |(words, range_index)| (kind, range_index, words))
+                let ranges = words.chunks_mut(TASK_SPACING * cell_words).enumerate();
+                ranges.map(move |(index, words)| (kind, phase + TASK_SPACING * index, words))
             });
             context.parallel_map(tasks, |(kind, range_index, words)| {
                 dispatch!(context.simd, _simd => batch.set_lines(kind, range_index, words));
@@ -130,52 +106,12 @@ impl Occupancy {
     }
 }
 
-/// A counting sort by cell. Returns the first entry of each cell.
-#[inline(always)]
-fn partition_block(
-    n: u32,
-    cell_bits: u32,
-    cols: &[u32],
-    output_cols: &mut [u32; BLOCK_ROWS],
-    output_rows: &mut [u16; BLOCK_ROWS],
-) -> [u32; CELL_COUNT] {
-    let mut cells = [0u8; BLOCK_ROWS];
-    for (cell, &col) in cells.iter_mut().zip(cols) {
-        *cell = if col < n { (col >> cell_bits) as u8 } else { u8::MAX };
-    }
-    let cells = &cells[..cols.len()];
-    // Separate counters for adjacent rows, which would otherwise wait for each other's stores.
-    let mut counts = [[0u32; CELL_COUNT]; 4];
-    let (quads, remainder) = cells.as_chunks::<4>();
-    for quad in quads {
-        (0..4).for_each(|lane| counts[lane][usize::from(quad[lane])] += 1);
-    }
-    remainder.iter().for_each(|&cell| counts[0][usize::from(cell)] += 1);
-    let mut total = 0;
-    let cell_starts: [u32; CELL_COUNT] = std::array::from_fn(|cell| {
-        let start = total;
-        total += counts.iter().map(|counts| counts[cell]).sum::<u32>();
-        start
-    });
-    // Sequential writes bring the output into the cache faster than the scattered ones would.
-    output_cols.fill(0);
-    output_rows.fill(0);
-    let mut next_entries = cell_starts;
-    for (row, (&cell, &col)) in cells.iter().zip(cols).enumerate() {
-        let entry = next_entries[usize::from(cell)];
-        next_entries[usize::from(cell)] = entry + 1;
-        output_cols[entry as usize % BLOCK_ROWS] = col;
-        output_rows[entry as usize % BLOCK_ROWS] = row as u16;
-    }
-    cell_starts
-}
-
 struct Batch<'a> {
     n: u32,
     cell_bits: u32,
     cols: &'a [u32],
     rows: &'a [u16],
-    blocks: &'a [Block],
+    blocks: &'a [(Range<u32>, Bounds)],
 }
 
 impl Batch<'_> {
@@ -184,50 +120,36 @@ impl Batch<'_> {
     #[inline(always)]
     fn set_lines(&self, kind: Line, range_index: usize, words: &mut [u64]) {
         let first_line = (range_index as u64) << self.cell_bits;
-        let find_cell =
-            |(block_index, block): (usize, &Block)| {
-                let min_offset = get_first_line(kind, self.n, block.rows.start)
-                    .min(get_first_line(kind, self.n, block.rows.end - 1));
-                let cell = range_index.checked_sub((min_offset >> self.cell_bits) as usize)?;
-                let [start, end] = *block.cell_starts.get(cell..)?.first_chunk()?;
-                let base =
-                    get_first_line(kind, self.n, block.rows.start).wrapping_sub(first_line) as u32;
-                Some((
-                    block_index * BLOCK_ROWS + start as usize
-                        ..block_index * BLOCK_ROWS + end as usize,
-                    base,
-                ))
-            };
+        let find_cell = |(index, (rows, cells)): (usize, &(Range<u32>, Bounds))| {
+            let [first, last] =
+                [rows.start, rows.end - 1].map(|it| get_first_line(kind, self.n, it));
+            let cell = range_index.checked_sub((first.min(last) >> self.cell_bits) as usize)?;
+            let bounds = cells[..=CELL_COUNT as usize].get(cell..)?.first_chunk::<2>()?;
+            let [start, end] = bounds.map(|entry| index * BLOCK_ROWS + entry as usize);
+            Some((start..end, first.wrapping_sub(first_line) as u32))
+        };
         let cells: Vec<_> = self.blocks.iter().enumerate().filter_map(find_cell).collect();
         let used_words =
             words.len().min(if kind == Line::Col { 1 } else { 2 } << (self.cell_bits - 6));
         if cells.iter().map(|(entries, _)| entries.len()).sum::<usize>() > used_words / 4 {
             // Loads, since a processor drops most of so many prefetches.
-            std::hint::black_box(
-                words[..used_words].iter().step_by(8).fold(0, |sum, word| sum ^ word),
-            );
+            black_box(words[..used_words].iter().step_by(8).fold(0, |sum, word| sum ^ word));
         }
         for (index, (entries, base)) in cells.iter().enumerate() {
-            for entry in cells
-                .get(index + 1)
-                .into_iter()
-                .flat_map(|(entries, _)| entries.clone().step_by(16).take(24))
-            {
+            let next = cells.get(index + 1).map_or(0..0, |(entries, _)| entries.clone());
+            for entry in next.step_by(16).take(24) {
                 prefetch(self.cols, entry);
                 if kind != Line::Col {
                     prefetch(self.rows, entry);
                 }
             }
-            let queens = self.cols[entries.clone()].iter().zip(&self.rows[entries.clone()]);
+            let cols = self.cols[entries.clone()].iter().map(|col| base.wrapping_add(*col));
+            let queens = cols.zip(self.rows[entries.clone()].iter().map(|&row| u32::from(row)));
             let mut set_line = |line: u32| words[line as usize / 64] |= 1 << (line % 64);
             match kind {
-                Line::Diag => queens.for_each(|(col, &row)| {
-                    set_line(base.wrapping_add(*col).wrapping_sub(row.into()))
-                }),
-                Line::Anti => queens.for_each(|(col, &row)| {
-                    set_line(base.wrapping_add(*col).wrapping_add(row.into()))
-                }),
-                Line::Col => queens.for_each(|(col, _)| set_line(base.wrapping_add(*col))),
+                Line::Diag => queens.for_each(|(col, row)| set_line(col.wrapping_sub(row))),
+                Line::Anti => queens.for_each(|(col, row)| set_line(col.wrapping_add(row))),
+                Line::Col => queens.for_each(|(col, _)| set_line(col)),
             }
         }
     }

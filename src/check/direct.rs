@@ -43,12 +43,8 @@ pub(super) fn find_lines(context: &Context, cols: &[u32]) -> Result<Option<[BitS
         return Ok(None);
     }
     let (end, middle) = (stair_flags.len(), stair_flags.len() / 2);
-    let tasks = [
-        (Line::Diag, 0..end),
-        (Line::Col, 0..middle),
-        (Line::Anti, 0..end),
-        (Line::Col, middle..end),
-    ];
+    let tasks = [(Line::Diag, 0..end), (Line::Col, 0..middle), (Line::Anti, 0..end)];
+    let tasks = tasks.into_iter().chain([(Line::Col, middle..end)]);
     let sets = context.try_parallel_map(tasks, |(kind, indices)| {
         let mut lines = create_line_set(kind, n)?;
         for index in indices {
@@ -78,12 +74,9 @@ pub(super) fn find_lines(context: &Context, cols: &[u32]) -> Result<Option<[BitS
 #[inline(always)]
 fn is_stair(cols: &[u32], n: u32) -> bool {
     let last_col = u64::from(cols[0]) + 2 * (CHUNK_ROWS as u64 - 1);
+    let errors = cols.iter().zip(&cols[1..]).map(|(col, next)| next.wrapping_sub(*col) ^ 2);
     cols.get(CHUNK_ROWS - 1).is_some_and(|&col| col < n && u64::from(col) == last_col)
-        && cols
-            .iter()
-            .zip(&cols[1..])
-            .fold(0, |errors, (col, next)| errors | next.wrapping_sub(*col) ^ 2)
-            == 0
+        && errors.fold(0, |all, error| all | error) == 0
 }
 
 /// For each kind of line, the lines of a stair from its first, between two words of zeros.

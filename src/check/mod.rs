@@ -1,8 +1,8 @@
 //! The final check, which every solution passes before the library returns it.
 //!
 //! It runs on the CPU and reads only the returned memory. It passes only if it counts N distinct
-//! lines of each kind, so skipped work cannot pass. No search shares its loops or its numbering of
-//! the lines, so one fault cannot both produce a wrong board and accept it.
+//! lines of each kind, so skipped work cannot pass. Beside a general sort, no search shares its loops
+//! or its numbering of the lines, so one fault cannot both produce a wrong board and accept it.
 
 mod cells;
 mod direct;
@@ -59,10 +59,7 @@ impl PendingSolution {
     pub fn check(self, context: &Context) -> Result<Board> {
         context.enter_phase(Phase::Check);
         match self.occupancy {
-            Some(occupancy) => check_line_counts(
-                self.board.n(),
-                count_lines(context, occupancy.finish(context)?)?,
-            )?,
+            Some(it) => check_lines(context, self.board.n(), it.finish(context)?)?,
             None => check_solution(context, self.board.cols())?,
         }
         Ok(self.board)
@@ -83,20 +80,14 @@ pub(crate) fn check_solution(context: &Context, cols: &[u32]) -> Result<()> {
             occupancy.finish(context)?
         }
     };
-    check_line_counts(n, count_lines(context, lines)?)
+    check_lines(context, n, lines)
 }
 
 /// Returns `Error::CheckFailed` if a queen of `cols` is on a forbidden square.
 #[inline]
 pub(crate) fn check_forbidden(cols: &[u32], forbidden: &Forbidden) -> Result<()> {
-    if forbidden.is_empty() {
-        return Ok(());
-    }
-    check_invariant(
-        "queens on forbidden squares",
-        0u32,
-        forbidden.find_violations(cols).len() as u32,
-    )
+    let count = if forbidden.is_empty() { 0 } else { forbidden.find_violations(cols).len() };
+    check_invariant("queens on forbidden squares", 0u32, count as u32)
 }
 
 #[inline]
@@ -125,9 +116,9 @@ fn count_lines_of_small_board(cols: &[u32]) -> [u64; 3] {
     [diags, antis, occupied_cols].map(|lines| lines.count_ones().into())
 }
 
-fn count_lines(context: &Context, lines: [BitSet; 3]) -> Result<[u64; 3]> {
+fn check_lines(context: &Context, n: u32, lines: [BitSet; 3]) -> Result<()> {
     let [diags, antis, cols] = lines.map(|lines| lines.count_ones(context));
-    Ok([diags?, antis?, cols?])
+    check_line_counts(n, [diags?, antis?, cols?])
 }
 
 /// The number of queens of `given` whose row has another column in `found`.

@@ -34,11 +34,11 @@ pub(crate) fn solve_with_restarts<'a>(
     let mut restart_count = 0;
     loop {
         let initial = get_initial(restart_count, seeds)?;
-        let mut search = Search::new(context, backend, &initial, None)?;
+        let mut search = Search::new(context, backend, &initial, None, seeds)?;
         let kinds = if initial.is_permutation() { &Line::ALL[..2] } else { &Line::ALL };
         let unassigned_count = search.kernels.unassign_conflicts(kinds)?;
         let stall_limit = 40 + initial.n.isqrt() / 2;
-        if let Some(solution) = search.assign_rows(unassigned_count, stall_limit, seeds)? {
+        if let Some(solution) = search.assign_rows(unassigned_count, stall_limit)? {
             return Ok((solution, unassigned_count));
         }
         restart_count += 1;
@@ -65,14 +65,13 @@ pub(crate) fn complete_board(
 ) -> Result<Completion> {
     let (initial, swap_rows) =
         (InitialBoard::from_board(given), sample_empty_rows(context, given, empty_rows)?);
-    let mut search = Search::new(context, backend, &initial, Some(&swap_rows))?;
+    let mut search = Search::new(context, backend, &initial, Some(&swap_rows), seeds)?;
     if search.kernels.occupy_lines(given.n() - empty_rows)? > 0 {
         return Ok(Completion::GivenQueensAttack);
     }
     let stall_limit = (8 + search.swap_row_count.isqrt() / 2) << attempt.min(12);
-    Ok(search
-        .assign_rows(empty_rows, stall_limit, seeds)?
-        .map_or(Completion::Stalled, |solution| Completion::Solved(solution.into())))
+    let solution = search.assign_rows(empty_rows, stall_limit)?;
+    Ok(solution.map_or(Completion::Stalled, |solution| Completion::Solved(solution.into())))
 }
 
 /// The empty rows, or an evenly spaced sample if there are very many.
@@ -97,6 +96,7 @@ fn sample_empty_rows(context: &Context, board: &Board, empty_rows: u32) -> Resul
 struct Search<'a> {
     context: &'a Context,
     kernels: Box<dyn Kernels + 'a>,
+    seeds: &'a mut SeedStream,
     n: u32,
     swap_row_count: u32,
     max_active_chains: u32,
@@ -111,6 +111,7 @@ impl<'a> Search<'a> {
         backend: &'a dyn SearchBackend,
         initial: &'a InitialBoard,
         swap_rows: Option<&'a [u32]>,
+        seeds: &'a mut SeedStream,
     ) -> Result<Self> {
         let swap_row_count = swap_rows.map_or(initial.n, |rows| rows.len() as u32);
         // With few chains per swap row, two seldom eject the same one. The reservations of 2^15 fit
@@ -123,14 +124,8 @@ impl<'a> Search<'a> {
         let kernels = backend.create_kernels(context, setup)?;
         context.enter_phase(Phase::Settle);
         context.counters.candidates.add(initial.n);
-        Ok(Self {
-            context,
-            kernels,
-            n: initial.n,
-            swap_row_count,
-            max_active_chains,
-            min_step_samples,
-        })
+        let n = initial.n;
+        Ok(Self { context, kernels, seeds, n, swap_row_count, max_active_chains, min_step_samples })
     }
 
     /// Returns `None` after `stall_limit` consecutive rounds that assign no row.
@@ -138,13 +133,10 @@ impl<'a> Search<'a> {
         mut self,
         unassigned_count: u32,
         stall_limit: u32,
-        seeds: &mut SeedStream,
     ) -> Result<Option<PendingSolution>> {
         self.context.record_trace(Phase::Settle, 0, unassigned_count);
-        let unassigned_count = self.assign_greedy(unassigned_count, seeds)?;
-        if unassigned_count > 0
-            && !self.run_ejection_chains(unassigned_count, stall_limit, seeds)?
-        {
+        let unassigned_count = self.assign_greedy(unassigned_count)?;
+        if unassigned_count > 0 && !self.run_ejection_chains(unassigned_count, stall_limit)? {
             self.context.counters.restarts.add(1u32);
             return Ok(None);
         }
@@ -152,7 +144,7 @@ impl<'a> Search<'a> {
     }
 
     /// Runs greedy rounds while they are cheaper than ejection. Returns the rows left unassigned.
-    fn assign_greedy(&mut self, initial_count: u32, seeds: &mut SeedStream) -> Result<u32> {
+    fn assign_greedy(&mut self, initial_count: u32) -> Result<u32> {
         let tiling = Tiling::new(self.n);
         let mut unassigned_count = initial_count;
         for round in 0.. {
@@ -161,7 +153,8 @@ impl<'a> Search<'a> {
             }
             self.context.enter_phase(Phase::Deal);
             self.context.counters.candidates.add(unassigned_count);
-            let assigned_count = self.kernels.assign_greedy(&tiling.plan_round(round, seeds))?;
+            let assigned_count =
+                self.kernels.assign_greedy(&tiling.plan_round(round, self.seeds))?;
             unassigned_count = subtract_assigned(unassigned_count, assigned_count)?;
             self.context.record_trace(Phase::Deal, round, unassigned_count);
             self.context
@@ -174,12 +167,8 @@ impl<'a> Search<'a> {
     }
 
     /// Returns whether every row was assigned.
-    fn run_ejection_chains(
-        &mut self,
-        total: u32,
-        stall_limit: u32,
-        seeds: &mut SeedStream,
-    ) -> Result<bool> {
+    fn run_ejection_chains(&mut self, total: u32, stall_limit: u32) -> Result<bool> {
+        let seeds = &mut *self.seeds;
         self.context.enter_phase(Phase::Eject);
         let orders = [(); 2].map(|()| BlockOrder {
             multiplier: seeds.next_seed() | 1,
@@ -199,11 +188,8 @@ impl<'a> Search<'a> {
                 break;
             }
             is_direct_only &= chain_count >= 16;
-            let sample_count = if is_direct_only {
-                1
-            } else {
-                (self.min_step_samples / chain_count).max(MIN_SAMPLE_COUNT)
-            };
+            let sample_count = (self.min_step_samples / chain_count).max(MIN_SAMPLE_COUNT);
+            let sample_count = if is_direct_only { 1 } else { sample_count };
             let create_step = |_| EjectionStep {
                 seed: seeds.next_seed(),
                 column_rotation: seeds.sample_below(chain_count),

@@ -12,7 +12,12 @@ pub(crate) use available::check_available_memory;
 /// On Zen 5 this reduces a random access to a 32 MB bitset from 14.6 ns to 6.6 ns.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], index: usize) {
-    let _address = items.as_ptr().wrapping_add(index);
+    prefetch_address(items.as_ptr().wrapping_add(index));
+}
+
+/// As [`prefetch`], for memory that is borrowed elsewhere.
+#[inline(always)]
+pub(crate) fn prefetch_address<T>(_address: *const T) {
     // SAFETY: a prefetch reads nothing and cannot fault, and SSE is part of x86-64.
     #[cfg(target_arch = "x86_64")]
     unsafe {

@@ -127,24 +127,18 @@ mod tests {
         let first_row = n - n % CHUNK_ROWS as u32;
         let mut cols = [Board::EMPTY; CHUNK_ROWS];
         (cols[0], cols[5], cols[900]) = (3, n - 1, n - 800);
-        for (kind, row) in
-            Line::ALL.into_iter().flat_map(|kind| [(kind, 0), (kind, 5), (kind, 900)])
-        {
+        for (kind, row) in itertools::iproduct!(Line::ALL, [0, 5, 900]) {
             let line = kind.index(n, first_row + row, cols[row as usize]);
             for first_line in [line / 64 * 64, (line ^ 1 << 32) / 64 * 64] {
                 let sweep = Sweep { n, cols: &[], kind, rows: Rows::All, visit: Visit::Claim(&[]) };
                 let mut compacted = Compacted::new(first_line..first_line + 64);
                 dispatch!(Level::new(), simd => compacted.compact_chunk(simd, &sweep, first_row, &cols, &[!0; _]));
-                let found = compacted.rows[..compacted.len]
-                    .iter()
-                    .zip(compacted.lines)
-                    .map(|(&row, line)| (row, first_line + u64::from(line)));
-                let all = [0, 5, 900]
-                    .map(|row| (row, kind.index(n, first_row + row, cols[row as usize])));
-                assert!(
-                    found.eq(all.into_iter().filter(|(_, line)| line / 64 == first_line / 64)),
-                    "{kind:?}, row {row}"
-                );
+                let lines = compacted.lines.map(|line| first_line + u64::from(line));
+                let found = compacted.rows[..compacted.len].iter().copied().zip(lines);
+                let all =
+                    [0, 5, 900].map(|it| (it, kind.index(n, first_row + it, cols[it as usize])));
+                let expected = all.into_iter().filter(|(_, line)| line / 64 == first_line / 64);
+                assert!(found.eq(expected), "{kind:?}, row {row}");
             }
         }
     }

@@ -54,6 +54,28 @@ impl Visit<'_> {
     fn reports_rows(self) -> bool {
         matches!(self, Self::Claim(_) | Self::Test(_))
     }
+
+    /// Visits each line of `queens`, and tells `report` for each row whether its line was set.
+    #[inline(always)]
+    fn apply<T>(
+        self,
+        words: &mut [u64],
+        queens: impl Iterator<Item = (u32, T)>,
+        mut report: impl FnMut(T, bool),
+    ) {
+        let queens = queens.map(|(line, row)| (line as usize / 64, 1 << (line % 64), row));
+        match self {
+            Self::Set => queens.for_each(|(index, bit, _)| words[index] |= bit),
+            Self::Clear => queens.for_each(|(index, bit, _)| words[index] &= !bit),
+            Self::Test(_) => {
+                queens.for_each(|(index, bit, row)| report(row, words[index] & bit != 0))
+            }
+            Self::Claim(_) => queens.for_each(|(index, bit, row)| {
+                report(row, words[index] & bit != 0);
+                words[index] |= bit;
+            }),
+        }
+    }
 }
 
 /// The parameters of one sweep.
@@ -85,8 +107,8 @@ impl Sweep<'_> {
 
 /// A board that is prepared for sweeps.
 pub(crate) struct Sweeper<'a> {
-    context: &'a Context,
-    cols: &'a [u32],
+    pub context: &'a Context,
+    pub cols: &'a [u32],
     /// The first column of each chunk that is [strided](scan::is_strided).
     strided_chunks: Vec<Option<u32>>,
     is_mostly_strided: bool,
@@ -116,19 +138,8 @@ impl<'a> Sweeper<'a> {
         n <= MAX_DIRECT_ROWS && !self.is_mostly_strided && !should_partition(self.context, n)
     }
 
-    /// Creates an empty set for the lines of one kind.
-    pub fn create_line_set(&self, kind: Line) -> Result<BitSet> {
-        BitSet::new(kind.count(self.cols.len() as u32))
-    }
-
     /// Visits the line of each queen in `rows`, in row order.
-    pub fn sweep(
-        &mut self,
-        kind: Line,
-        rows: Rows,
-        lines: &mut BitSet,
-        visit: Visit,
-    ) -> Result<()> {
+    pub fn sweep(&mut self, kind: Line, rows: Rows, set: &mut BitSet, visit: Visit) -> Result<()> {
         let Self { context, cols, .. } = *self;
         let n = cols.len() as u32;
         let sweep = &Sweep { n, cols, kind, rows, visit };
@@ -145,7 +156,7 @@ impl<'a> Sweeper<'a> {
             let offset_range = kind.get_offset_range(n, &batch);
             let first_word = (offset_range.start / 64) as usize;
             let end_word = (offset_range.end + u64::from(n) - 1).div_ceil(64) as usize;
-            let words = (first_word, &mut lines.words[first_word..end_word]);
+            let words = (first_word, &mut set.words[first_word..end_word]);
             if let Some(partitioner) = &mut self.partitioner {
                 partitioner.sweep_batch(context, sweep, &batch, words)?;
             } else {
@@ -161,7 +172,7 @@ impl<'a> Sweeper<'a> {
 pub(crate) fn find_occupied_lines(context: &Context, cols: &[u32]) -> Result<[BitSet; 3]> {
     let mut sweeper = Sweeper::new(context, cols)?;
     let [diags, antis, cols] = Line::ALL.map(|kind| {
-        let mut lines = sweeper.create_line_set(kind)?;
+        let mut lines = BitSet::new(kind.count(cols.len() as u32))?;
         sweeper.sweep(kind, Rows::All, &mut lines, Visit::Set).map(|()| lines)
     });
     Ok([diags?, antis?, cols?])

@@ -14,6 +14,7 @@ use super::{CHUNK_ROWS, Sweep, Visit};
 use crate::error::Result;
 use crate::memory::{Array, prefetch};
 use crate::runtime::Context;
+use crate::util::counting_sort::{Bounds, sort_block};
 
 const BLOCK_ROWS: usize = 1 << 15;
 const BUCKETS: usize = 128;
@@ -23,9 +24,6 @@ const WAS_SET: u16 = BLOCK_ROWS as u16;
 
 /// How many blocks ahead the queens of a bucket are prefetched.
 const PREFETCH_BLOCKS: usize = 2;
-
-/// The first entry of each bucket in a block, and the end of the last.
-type Bounds = [u32; BUCKETS + 1];
 
 /// The queens of a batch, block by block.
 pub(super) struct Partitioner {
@@ -61,26 +59,28 @@ impl Partitioner {
             let shift = (64 * bucket_words).ilog2();
             let first_rows = batch.clone().step_by(BLOCK_ROWS);
 
-            let blocks = self.lines.chunks_mut(BLOCK_ROWS).zip(self.rows.chunks_mut(BLOCK_ROWS));
-            let bounds = context.parallel_map(first_rows.clone().zip(blocks), |(first_row, (lines, rows))| {
-                let block = first_row..batch.end.min(first_row.saturating_add(BLOCK_ROWS as u32));
-                let compacted = &mut Compacted::new(line_range.clone());
-                dispatch!(context.simd, simd => partition_block(simd, sweep, block, compacted, shift, lines, rows))
-            })?;
+            let outputs = self.lines.as_chunks_mut().0.iter_mut().zip(self.rows.as_chunks_mut().0);
+            let bounds = context.parallel_map(first_rows.clone().zip(outputs), |(first_row, outputs)| {
+let rows = first_row..batch.end.min(first_row.saturating_add(BLOCK_ROWS as u32));
+let compacted = &mut Compacted::new(line_range.clone());
+dispatch!(context.simd, simd => partition_block(simd, sweep, (rows, shift), compacted, outputs))
+})?;
 
             let rows: &mut [AtomicU16] = zerocopy::transmute_mut!(&mut *self.rows);
             let partitioned = Partitioned { lines: &self.lines, rows, bounds: &bounds, shift };
-            context.parallel_map(
-                words.chunks_mut(bucket_words).enumerate(),
-                |(bucket, words)| {
-                    dispatch!(context.simd, _simd => partitioned.visit(sweep.visit, bucket, words));
-                },
-            )?;
+            let buckets = words.chunks_mut(bucket_words).enumerate();
+            context.parallel_map(buckets, |(bucket, words)| {
+                dispatch!(context.simd, _simd => partitioned.visit(sweep.visit, bucket, words));
+            })?;
 
             if sweep.visit.reports_rows() {
                 let blocks = self.rows.chunks(BLOCK_ROWS).zip(&bounds);
                 context.parallel_map(first_rows.zip(blocks), |(first_row, (rows, bounds))| {
-                    record_hits(sweep, first_row, &rows[..bounds[BUCKETS] as usize]);
+                    let mut was_set = [0; BLOCK_ROWS];
+                    for &row in &rows[..bounds[BUCKETS] as usize] {
+                        was_set[usize::from(row % WAS_SET)] = (row / WAS_SET) as u8;
+                    }
+                    sweep.record_hits(first_row, &was_set);
                 })?;
             }
         }
@@ -88,63 +88,22 @@ impl Partitioner {
     }
 }
 
-/// A stable counting sort. Compacting twice is cheaper than storing the result.
 #[inline(always)]
 fn partition_block<S: Simd>(
     simd: S,
     sweep: &Sweep,
-    block: Range<u32>,
+    (block, shift): (Range<u32>, u32),
     compacted: &mut Compacted,
-    shift: u32,
-    lines: &mut [u32],
-    rows: &mut [u16],
+    outputs: (&mut [u32; BLOCK_ROWS], &mut [u16; BLOCK_ROWS]),
 ) -> Bounds {
-    // The remainders have no effect, but prove the indices in range.
-    let (lines, rows) = (&mut lines[..BLOCK_ROWS], &mut rows[..BLOCK_ROWS]);
-    let bucket_of = |line: u32| (line >> shift) as usize % BUCKETS;
-    let mut bounds = [0; BUCKETS + 1];
-    let mut total = 0;
+    let (mut lines, mut rows) = (Vec::with_capacity(BLOCK_ROWS), Vec::with_capacity(BLOCK_ROWS));
     for first_row in block.clone().step_by(CHUNK_ROWS) {
         compacted.compact(simd, sweep, first_row);
-        // Sequential writes bring the block into the cache faster than the scattered ones would.
-        lines[total..total + compacted.len].fill(0);
-        if sweep.visit.reports_rows() {
-            rows[total..total + compacted.len].fill(0);
-        }
-        total += compacted.len;
-        compacted.lines[..compacted.len].iter().for_each(|&line| bounds[bucket_of(line) + 1] += 1);
+        let (offset, len) = (first_row - block.start, compacted.len);
+        lines.extend_from_slice(&compacted.lines[..len]);
+        rows.extend(compacted.rows[..len].iter().map(|row| (offset + row) as u16));
     }
-    for bucket in 0..BUCKETS {
-        bounds[bucket + 1] += bounds[bucket];
-    }
-
-    let mut next = bounds;
-    let mut insert = |line: u32| {
-        let offset = next[bucket_of(line)];
-        next[bucket_of(line)] = offset + 1;
-        lines[offset as usize % BLOCK_ROWS] = line;
-        offset as usize % BLOCK_ROWS
-    };
-    for first_row in block.clone().step_by(CHUNK_ROWS) {
-        compacted.compact(simd, sweep, first_row);
-        let queens = compacted.lines[..compacted.len].iter();
-        if sweep.visit.reports_rows() {
-            for (&line, &row) in queens.zip(&compacted.rows) {
-                rows[insert(line)] = (first_row - block.start + row) as u16;
-            }
-        } else {
-            queens.for_each(|&line| _ = insert(line));
-        }
-    }
-    bounds
-}
-
-fn record_hits(sweep: &Sweep, first_row: u32, rows: &[u16]) {
-    let mut was_set = [0; BLOCK_ROWS];
-    for &row in rows {
-        was_set[usize::from(row % WAS_SET)] = (row / WAS_SET) as u8;
-    }
-    sweep.record_hits(first_row, &was_set);
+    sort_block(&lines, |line| (line >> shift) as u8, |index| rows[index], outputs)
 }
 
 /// A partitioned batch. Each queen is in one bucket, so relaxed accesses to its row are enough.
@@ -158,30 +117,6 @@ struct Partitioned<'a> {
 impl Partitioned<'_> {
     #[inline(always)]
     fn visit(&self, visit: Visit, bucket: usize, words: &mut [u64]) {
-        let record_hit = |row: &AtomicU16, was_set: bool| {
-            row.store(row.load(Relaxed) | (u16::from(was_set) * WAS_SET), Relaxed);
-        };
-        match visit {
-            Visit::Set => self.for_each_line(visit, bucket, words, |word, bit, _| *word |= bit),
-            Visit::Clear => self.for_each_line(visit, bucket, words, |word, bit, _| *word &= !bit),
-            Visit::Claim(_) => self.for_each_line(visit, bucket, words, |word, bit, row| {
-                record_hit(row, *word & bit != 0);
-                *word |= bit;
-            }),
-            Visit::Test(_) => self.for_each_line(visit, bucket, words, |word, bit, row| {
-                record_hit(row, *word & bit != 0)
-            }),
-        }
-    }
-
-    #[inline(always)]
-    fn for_each_line(
-        &self,
-        visit: Visit,
-        bucket: usize,
-        words: &mut [u64],
-        update: impl Fn(&mut u64, u64, &AtomicU16),
-    ) {
         let runs = self.bounds.iter().zip((0..).step_by(BLOCK_ROWS)).map(|(bounds, block)| {
             block + bounds[bucket] as usize..block + bounds[bucket + 1] as usize
         });
@@ -199,9 +134,10 @@ impl Partitioned<'_> {
                     prefetch(self.rows, offset);
                 }
             }
-            for (&line, row) in self.lines[run.clone()].iter().zip(&self.rows[run.clone()]) {
-                update(&mut words[(line & mask) as usize / 64], 1 << (line % 64), row);
-            }
+            let queens = self.lines[run.clone()].iter().zip(&self.rows[run.clone()]);
+            visit.apply(words, queens.map(|(&line, row)| (line & mask, row)), |row, was_set| {
+                row.store(row.load(Relaxed) | (u16::from(was_set) * WAS_SET), Relaxed);
+            });
         }
     }
 }

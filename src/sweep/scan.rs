@@ -12,7 +12,7 @@ use super::compact::{Compacted, MAX_RANGE_WORDS, PADDING, get_selected_rows};
 use super::{CHUNK_ROWS, CHUNK_WORDS, Sweep, Visit};
 use crate::error::Result;
 use crate::geometry::Line;
-use crate::memory::prefetch;
+use crate::memory::prefetch_address;
 use crate::runtime::Context;
 use crate::util::bitset;
 
@@ -35,12 +35,12 @@ pub(super) fn sweep_batch(
 ) -> Result<()> {
     let line_range = words.len().div_ceil(context.thread_count).min(MAX_RANGE_WORDS);
     let line_ranges = words.chunks_mut(line_range).zip((first_word..).step_by(line_range));
-    let results = context.parallel_map(line_ranges, |(words, first_word)| {
-        let Sweep { n, kind, visit, .. } = *sweep;
-        let mut scanner = RangeScanner { n, kind, visit, first_line: 64 * first_word as u64, words };
-        dispatch!(context.simd, simd => scanner.scan(simd, context, sweep, strided_chunks, batch.clone()))
-    })?;
-    results.into_iter().collect()
+    let results = context.try_parallel_map(line_ranges, |(words, first_word)| {
+        let mut scanner = RangeScanner { sweep, first_line: 64 * first_word as u64, words };
+        let (chunks, rows) = (strided_chunks, batch.clone());
+        dispatch!(context.simd, simd => scanner.scan(simd, context, chunks, rows))
+    });
+    results.map(drop)
 }
 
 /// A chunk is *strided* if its column increases by two in every row, as in the structured starts.
@@ -62,9 +62,7 @@ pub(super) fn is_strided(cols: &[u32], n: u32) -> bool {
 
 /// One thread's range of lines.
 struct RangeScanner<'a> {
-    n: u32,
-    kind: Line,
-    visit: Visit<'a>,
+    sweep: &'a Sweep<'a>,
     first_line: u64,
     words: &'a mut [u64],
 }
@@ -80,7 +78,6 @@ impl RangeScanner<'_> {
         &mut self,
         simd: S,
         context: &Context,
-        sweep: &Sweep,
         strided_chunks: &[Option<u32>],
         batch: Range<u32>,
     ) -> Result<()> {
@@ -90,77 +87,57 @@ impl RangeScanner<'_> {
                 context.check_interrupt()?;
             }
             if let Some(first_col) = strided_chunks[first_row as usize / CHUNK_ROWS]
-                && self.visit_strided(sweep, first_row, first_col)
+                && self.visit_strided(first_row, first_col)
             {
                 continue;
             }
-            compacted.compact(simd, sweep, first_row);
+            compacted.compact(simd, self.sweep, first_row);
             if compacted.len > 0 {
-                self.visit(sweep, first_row, &compacted);
+                self.visit(first_row, &compacted);
             }
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn visit(&mut self, sweep: &Sweep, first_row: u32, compacted: &Compacted) {
-        let mut was_set = [0; CHUNK_ROWS];
-        match self.visit {
-            Visit::Set => self.for_each_line(compacted, |word, bit, _| *word |= bit),
-            Visit::Clear => self.for_each_line(compacted, |word, bit, _| *word &= !bit),
-            Visit::Claim(_) => self.for_each_line(compacted, |word, bit, row| {
-                was_set[row] = u8::from(*word & bit != 0);
-                *word |= bit;
-            }),
-            Visit::Test(_) => self.for_each_line(compacted, |word, bit, row| {
-                was_set[row] = u8::from(*word & bit != 0)
-            }),
+    fn visit(&mut self, first_row: u32, compacted: &Compacted) {
+        let sweep @ &Sweep { visit, .. } = self.sweep;
+        let (mut was_set, lines) = ([0; CHUNK_ROWS], &compacted.lines[..compacted.len]);
+        let report = |row: u32, is_set| was_set[row as usize % CHUNK_ROWS] = u8::from(is_set);
+        let queens = lines.iter().copied().zip(compacted.rows.iter().copied());
+        if self.words.len() <= CACHED_WORDS {
+            visit.apply(self.words, queens, report);
+        } else {
+            let start = self.words.as_ptr();
+            let prefetch_line =
+                |line: &u32| prefetch_address(start.wrapping_add(*line as usize / 64));
+            lines.iter().take(PREFETCH_DISTANCE).for_each(prefetch_line);
+            let later_lines = compacted.lines[PREFETCH_DISTANCE..].iter().map(prefetch_line);
+            visit.apply(self.words, queens.zip(later_lines).map(|(queen, ())| queen), report);
         }
-        if self.visit.reports_rows() {
+        if visit.reports_rows() {
             sweep.record_hits(first_row, &was_set);
-        }
-    }
-
-    #[inline(always)]
-    fn for_each_line(
-        &mut self,
-        compacted: &Compacted,
-        mut update: impl FnMut(&mut u64, u64, usize),
-    ) {
-        let words = &mut *self.words;
-        let mut visit = |words: &mut [u64], line: u32, row: u32| {
-            update(&mut words[line as usize / 64], 1 << (line % 64), row as usize % CHUNK_ROWS);
-        };
-        let queens = compacted.lines[..compacted.len].iter().zip(&compacted.rows);
-        if words.len() <= CACHED_WORDS {
-            return queens.for_each(|(&line, &row)| visit(words, line, row));
-        }
-        for &line in &compacted.lines[..PREFETCH_DISTANCE.min(compacted.len)] {
-            prefetch(words, line as usize / 64);
-        }
-        for ((&line, &row), &ahead) in queens.zip(&compacted.lines[PREFETCH_DISTANCE..]) {
-            prefetch(words, ahead as usize / 64);
-            visit(words, line, row);
         }
     }
 
     /// Visits a strided chunk a word at a time. Returns false, with nothing changed, if some of its
     /// rows are not selected or are hits, or if it crosses an end of the range.
     #[inline(always)]
-    fn visit_strided(&mut self, sweep: &Sweep, first_row: u32, first_col: u32) -> bool {
-        let (spacing, pattern): (u64, u64) = match self.kind {
+    fn visit_strided(&mut self, first_row: u32, first_col: u32) -> bool {
+        let Sweep { n, kind, rows, visit, .. } = *self.sweep;
+        let (spacing, pattern): (u64, u64) = match kind {
             Line::Diag => (1, !0),
             Line::Col => (2, 0x5555_5555_5555_5555),
             Line::Anti => (3, 0x9249_2492_4924_9249),
         };
-        let first = self.kind.index(self.n, first_row, first_col);
+        let first = kind.index(n, first_row, first_col);
         let last = first + spacing * (CHUNK_ROWS as u64 - 1);
         if last < self.first_line || first >= self.end_line() {
             return true;
         }
         if first < self.first_line
             || last >= self.end_line()
-            || get_selected_rows(sweep.rows, first_row) != [!0; CHUNK_WORDS]
+            || get_selected_rows(rows, first_row) != [!0; CHUNK_WORDS]
         {
             return false;
         }
@@ -178,11 +155,11 @@ impl RangeScanner<'_> {
 
         let occupied =
             words.iter().zip(masks).fold(0, |occupied, (word, mask)| occupied | word & mask);
-        if occupied != 0 && self.visit.reports_rows() {
+        if occupied != 0 && visit.reports_rows() {
             return false;
         }
         for (word, mask) in words.iter_mut().zip(masks) {
-            match self.visit {
+            match visit {
                 Visit::Set | Visit::Claim(_) => *word |= mask,
                 Visit::Clear => *word &= !mask,
                 Visit::Test(_) => {}

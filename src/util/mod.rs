@@ -1,6 +1,7 @@
 //! General data structures and arithmetic.
 
 pub(crate) mod bitset;
+pub(crate) mod counting_sort;
 pub(crate) mod permutation;
 pub(crate) mod random;
 pub(crate) mod text;

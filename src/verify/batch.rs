@@ -25,7 +25,7 @@ pub(crate) fn count_attacking_pairs<T: Integer>(
     let mut counts = memory::allocate_zeroed(cols.len() / n)?;
     let (task_boards, step_boards) = (TASK_LEN.div_ceil(n), STEP_LEN.div_ceil(n));
     let tasks = cols.chunks(task_boards * n).zip(counts.chunks_mut(task_boards));
-    let results = context.parallel_map(tasks, |(cols, counts)| {
+    let result = context.try_parallel_map(tasks, |(cols, counts)| {
         let (mut converted, mut counters, mut pairwise) =
             (Vec::new(), LineCounters::default(), Pairwise::new(n));
         dispatch!(context.simd, simd => {
@@ -42,8 +42,8 @@ pub(crate) fn count_attacking_pairs<T: Integer>(
             }
             Ok(())
         })
-    })?;
-    results.into_iter().collect::<Result<()>>().map_err(|error| name_board(error, cols, n))?;
+    });
+    result.map_err(|error| name_board(error, cols, n))?;
     Ok(counts)
 }
 
@@ -107,10 +107,8 @@ impl Pairwise {
             return counts.iter_mut().zip(words).for_each(|(count, word)| *count = sum_bytes(word));
         }
         for first_row in (0..n).step_by(8) {
-            let (mask, windows) = (
-                !0 >> (8 * (first_row + 8).saturating_sub(n)),
-                self.attack_counts[first_row..].array_windows(),
-            );
+            let mask = !0 >> (8 * (first_row + 8).saturating_sub(n));
+            let windows = self.attack_counts[first_row..].array_windows();
             for (count, &bytes) in counts.iter_mut().zip(windows.step_by(n)) {
                 *count += sum_bytes(u64::from_le_bytes(bytes) & mask);
             }

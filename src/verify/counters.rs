@@ -16,7 +16,7 @@ impl LineCounters {
     fn visit_queens(
         &mut self,
         cols: &[u32],
-        extra_queens: &[(u32, u32)],
+        extras: &[(u32, u32)],
         mut visit: impl FnMut((u32, u32), [&mut u32; 4]),
     ) {
         let n = cols.len();
@@ -24,18 +24,11 @@ impl LineCounters {
         let (columns, rest) = rest.split_at_mut(n);
         let (diags, antis) = rest.split_at_mut(2 * n);
         let queens = (0..).zip(cols.iter().copied()).filter(|&(_, col)| col != Board::EMPTY);
-        queens.chain(extra_queens.iter().copied()).for_each(|queen @ (row, col)| {
+        queens.chain(extras.iter().copied()).for_each(|queen @ (row, col)| {
             let [diag, anti] =
                 [Line::Diag, Line::Anti].map(|kind| kind.index(n as u32, row, col) as usize);
-            visit(
-                queen,
-                [
-                    &mut rows[row as usize],
-                    &mut columns[col as usize],
-                    &mut diags[diag],
-                    &mut antis[anti],
-                ],
-            );
+            let (row, col) = (&mut rows[row as usize], &mut columns[col as usize]);
+            visit(queen, [row, col, &mut diags[diag], &mut antis[anti]]);
         });
     }
 
@@ -63,10 +56,10 @@ impl LineCounters {
         Ok((square_sum - 3 * u64::from(model::count_queens(cols))) / 2)
     }
 
-    fn count_attacking_pairs(&mut self, cols: &[u32], extra_queens: &[(u32, u32)]) -> Result<u64> {
+    fn count_attacking_pairs(&mut self, cols: &[u32], extras: &[(u32, u32)]) -> Result<u64> {
         self.reset(6 * cols.len())?;
         let mut pair_count = 0;
-        self.visit_queens(cols, extra_queens, |_, counters| {
+        self.visit_queens(cols, extras, |_, counters| {
             for counter in counters {
                 pair_count += u64::from(*counter);
                 *counter += 1;
@@ -75,18 +68,14 @@ impl LineCounters {
         Ok(pair_count)
     }
 
-    pub fn count_conflicts(
-        &mut self,
-        board: &Board,
-        extra_queens: &[(u32, u32)],
-    ) -> Result<Conflicts> {
+    pub fn count_conflicts(&mut self, board: &Board, extras: &[(u32, u32)]) -> Result<Conflicts> {
         let cols = board.cols();
-        if extra_queens.is_empty() && crate::check::is_small_solution(cols) {
+        if extras.is_empty() && crate::check::is_small_solution(cols) {
             return Ok(Conflicts::default());
         }
-        let attacking_pairs = self.count_attacking_pairs(cols, extra_queens)?;
+        let attacking_pairs = self.count_attacking_pairs(cols, extras)?;
         let (mut attacked_queens, mut first_attacked) = (0, None);
-        self.visit_queens(cols, extra_queens, |queen, [row, others @ ..]| {
+        self.visit_queens(cols, extras, |queen, [row, others @ ..]| {
             let is_attacked_from_other_row = others.iter().any(|counter| **counter > 1);
             attacked_queens += u32::from(is_attacked_from_other_row || *row > 1);
             if is_attacked_from_other_row && first_attacked.is_none_or(|first| queen < first) {
@@ -94,20 +83,17 @@ impl LineCounters {
             }
         });
         let first_attack = first_attacked.and_then(|queen: (u32, u32)| {
-            let others = board
-                .queens()
-                .chain(extra_queens.iter().copied())
-                .filter(|other| other.0 != queen.0);
-            others
-                .filter_map(|other| Attack::between(queen, other))
-                .min_by_key(|attack| attack.rows)
+            let others = board.queens().chain(extras.iter().copied());
+            let attacks =
+                others.filter(|it| it.0 != queen.0).filter_map(|it| Attack::between(queen, it));
+            attacks.min_by_key(|attack| attack.rows)
         });
         Ok(Conflicts {
             empty_rows: board.n() - model::count_queens(cols),
             attacking_pairs,
             attacked_queens,
             first_attack,
-            first_shared_row: extra_queens.first().map(|queen| queen.0),
+            first_shared_row: extras.first().map(|queen| queen.0),
         })
     }
 }

@@ -71,9 +71,9 @@ fn joins_match_backtracking_at_every_simd_level() {
 
 #[test]
 fn several_lists_keep_the_count() {
-    for task in [19, 20].into_iter().flat_map(|n| list_tasks(n, Shard::WHOLE, 0).take(3)) {
-        assert!(HalfBoards::new(&Context::for_test(), &task, 0, 2000).count() > 1);
-        assert_eq!(count_task(&Context::for_test(), &task, 2000).unwrap(), count_whole(task));
+    for task in [18, 20].into_iter().flat_map(|n| list_tasks(n, Shard::WHOLE, 0).take(3)) {
+        assert!(HalfBoards::new(&Context::for_test(), &task, 0, 500).count() > 1);
+        assert_eq!(count_task(&Context::for_test(), &task, 500).unwrap(), count_whole(task));
     }
 }
 

@@ -3,11 +3,12 @@
 //! A step selects each chain's best move in parallel, reserves the moves' rows and diagonals in
 //! chain order, and commits in parallel the moves that hold all their reservations.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
 
-use super::evaluate::{Evaluator, Move, NO_SQUARE, Square};
+use super::evaluate::{Evaluator, Move, NO_SQUARE, Square, rotate_index};
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
 use crate::local_search::kernels::{CHAIN_GROUP_SIZE, EjectionCounts, EjectionRound, EjectionStep};
@@ -31,12 +32,6 @@ pub(super) struct EjectionChains {
     reserved_slots: Vec<u64>,
 }
 
-pub(super) struct BoardState<'a> {
-    pub cols: &'a mut [u32],
-    pub diags: &'a mut [u64],
-    pub antis: &'a mut [u64],
-}
-
 /// The moves of a range of chains. One thread reads all reservations, so those are kept apart.
 struct Proposals {
     evaluated_chains: u64,
@@ -57,9 +52,8 @@ impl EjectionChains {
             }
             check_invariant("surviving chains", round.surviving_count, len as u64)?;
             list.truncate(len);
-            list.extend(
-                &pending[round.refill_ranks.start as usize..round.refill_ranks.end as usize],
-            );
+            let Range { start, end } = round.refill_ranks;
+            list.extend(&pending[start as usize..end as usize]);
         }
         Ok(())
     }
@@ -67,25 +61,16 @@ impl EjectionChains {
     pub fn run_round(
         &mut self,
         context: &Context,
-        state: BoardState,
+        (cols, [diags, antis]): (&mut [u32], [&mut [u64]; 2]),
         swap_rows: Option<&[u32]>,
         round: &EjectionRound,
     ) -> Result<EjectionCounts> {
-        let n = state.cols.len() as u32;
-        let mut counts = EjectionCounts::default();
+        let (n, mut counts) = (cols.len() as u32, EjectionCounts::default());
         for (step_index, &step) in round.steps.iter().enumerate() {
-            let evaluator = Evaluator {
-                n,
-                cols: state.cols,
-                diags: state.diags,
-                antis: state.antis,
-                swap_rows,
-                step,
-                prefers_row: step_index % 2 == 0,
-            };
-            let task_chains = (TASK_CANDIDATES / step.sample_count)
-                .next_multiple_of(CHAIN_GROUP_SIZE)
-                .max(CHAIN_GROUP_SIZE);
+            let prefers_row = step_index % 2 == 0;
+            let evaluator = Evaluator { n, cols, diags, antis, swap_rows, step, prefers_row };
+            let task_chains =
+                (TASK_CANDIDATES / step.sample_count).max(1).next_multiple_of(CHAIN_GROUP_SIZE);
             let mut proposals = context.parallel_map(chunk_ranges(round.chain_count(), task_chains), |chains| {
                 dispatch!(context.simd, _simd => {
                     let (moves, evaluated_chains) = evaluator.select_moves(&self.rows, &self.cols, chains);
@@ -101,20 +86,16 @@ impl EjectionChains {
             self.reserved_slots.resize((1usize << round.slot_bits).div_ceil(64), 0);
             for proposals in &mut proposals {
                 counts.evaluated_chains += proposals.evaluated_chains;
-                proposals.is_reserved.extend(
-                    proposals
-                        .slots
-                        .iter()
-                        .map(|slots| reserve_slots(&mut self.reserved_slots, slots)),
-                );
+                let reserve = |slots| reserve_slots(&mut self.reserved_slots, slots);
+                proposals.is_reserved.extend(proposals.slots.iter().map(reserve));
             }
 
             let committer = Committer {
                 n,
                 column_rotation: step.column_rotation,
-                cols: zerocopy::transmute_mut!(&mut *state.cols) as &mut [AtomicU32],
-                diags: zerocopy::transmute_mut!(&mut *state.diags) as &mut [AtomicU64],
-                antis: zerocopy::transmute_mut!(&mut *state.antis) as &mut [AtomicU64],
+                cols: zerocopy::transmute_mut!(&mut *cols) as &mut [AtomicU32],
+                diags: zerocopy::transmute_mut!(&mut *diags) as &mut [AtomicU64],
+                antis: zerocopy::transmute_mut!(&mut *antis) as &mut [AtomicU64],
                 chain_rows: zerocopy::transmute_mut!(&mut *self.rows) as &mut [AtomicU32],
                 chain_cols: zerocopy::transmute_mut!(&mut *self.cols) as &mut [AtomicU32],
             };
@@ -172,12 +153,11 @@ impl Committer<'_> {
         moves.retain(|_| is_reserved.next() == Some(true));
         // An atomic update waits for earlier stores, so the stores that miss the cache come last.
         for (position, chosen) in moves.iter().enumerate() {
-            for square in
-                moves.get(position + PREFETCH_DISTANCE).into_iter().flat_map(Move::iter_squares)
-            {
+            let later = moves.get(position + PREFETCH_DISTANCE);
+            for square in later.into_iter().flat_map(Move::iter_squares) {
                 self.get_lines(square)
-                    .into_iter()
-                    .for_each(|(words, line)| prefetch(words, (line / 64) as usize));
+                    .iter()
+                    .for_each(|(words, it)| prefetch(words, (it / 64) as usize));
                 prefetch(self.cols, square.row as usize);
             }
             // The lines of an ejected queen are set, and those of an inserted queen are clear.
@@ -191,11 +171,8 @@ impl Committer<'_> {
                 let col = if square == chosen.ejected { Board::EMPTY } else { square.col };
                 self.cols[square.row as usize].store(col, Relaxed);
             }
-            let col_index = super::evaluate::rotate_index(
-                chosen.chain_index,
-                self.column_rotation,
-                self.chain_cols.len(),
-            );
+            let len = self.chain_cols.len();
+            let col_index = rotate_index(chosen.chain_index, self.column_rotation, len);
             self.chain_rows[chosen.chain_index as usize].store(chosen.chain.row, Relaxed);
             self.chain_cols[col_index].store(chosen.chain.col, Relaxed);
             finished_count += u32::from(chosen.chain == NO_SQUARE);
@@ -205,9 +182,7 @@ impl Committer<'_> {
 
     #[inline(always)]
     fn get_lines(&self, Square { row, col }: Square) -> [(&[AtomicU64], u64); 2] {
-        [
-            (self.diags, Line::Diag.index(self.n, row, col)),
-            (self.antis, Line::Anti.index(self.n, row, col)),
-        ]
+        let [diag, anti] = [Line::Diag, Line::Anti].map(|kind| kind.index(self.n, row, col));
+        [(self.diags, diag), (self.antis, anti)]
     }
 }

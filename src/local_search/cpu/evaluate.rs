@@ -4,6 +4,7 @@
 //! Most accesses here miss the cache. So candidates pass through each stage in batches, and a
 //! stage prefetches for the next.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::geometry::Line;
@@ -45,9 +46,8 @@ impl Move {
     /// The square that the move empties, and then those that it fills.
     #[inline(always)]
     pub fn iter_squares(&self) -> impl Iterator<Item = Square> {
-        [self.ejected, self.inserted[0], self.inserted[1]]
-            .into_iter()
-            .filter(|&square| square != NO_SQUARE)
+        let [first, second] = self.inserted;
+        [self.ejected, first, second].into_iter().filter(|&square| square != NO_SQUARE)
     }
 }
 
@@ -71,26 +71,16 @@ struct Group {
 }
 
 impl Evaluator<'_> {
-    /// Returns the move of each chain in `indices` that has one, and the number of chains evaluated.
+    /// Returns the move of each chain in `range` that has one, and the number of chains evaluated.
     /// A chain's move is its first candidate of the highest rank.
     #[inline(always)]
-    pub fn select_moves(
-        &self,
-        rows: &[u32],
-        cols: &[u32],
-        indices: Range<u32>,
-    ) -> (Vec<Move>, u64) {
-        let (mut moves, mut evaluated_count) = (Vec::with_capacity(indices.len() / 2), 0);
-        let mut group = Group {
-            len: 0,
-            indices: [0; _],
-            chains: [NO_SQUARE; _],
-            ranks: [Rank::Blocked; _],
-            ejected: [NO_SQUARE; _],
-        };
-        for first_index in indices.clone().step_by(GROUP_SIZE) {
+    pub fn select_moves(&self, rows: &[u32], cols: &[u32], range: Range<u32>) -> (Vec<Move>, u64) {
+        let (mut moves, mut evaluated_count) = (Vec::with_capacity(range.len() / 2), 0);
+        let (squares, ranks) = ([NO_SQUARE; GROUP_SIZE], [Rank::Blocked; GROUP_SIZE]);
+        let mut group = Group { len: 0, indices: [0; _], chains: squares, ranks, ejected: squares };
+        for first_index in range.clone().step_by(GROUP_SIZE) {
             group.len = 0;
-            for index in first_index..indices.end.min(first_index + CHAIN_GROUP_SIZE) {
+            for index in first_index..range.end.min(first_index + CHAIN_GROUP_SIZE) {
                 let col = cols[rotate_index(index, self.step.column_rotation, cols.len())];
                 let chain = Square { row: rows[index as usize], col };
                 (group.indices[group.len % GROUP_SIZE], group.chains[group.len % GROUP_SIZE]) =
@@ -135,16 +125,11 @@ impl Evaluator<'_> {
             }
             for candidates in batch.chunks_exact(len) {
                 let best = group.ranks.iter_mut().zip(&mut group.ejected);
-                for ((&ejected, &chain), (best_rank, best_ejected)) in
-                    candidates.iter().zip(chains).zip(best)
-                {
+                for ((&ejected, &chain), best) in candidates.iter().zip(chains).zip(best) {
                     if ejected.col != Board::EMPTY {
-                        let rank = self.rank_swap(chain, ejected);
-                        (*best_rank, *best_ejected) = std::hint::select_unpredictable(
-                            rank > *best_rank,
-                            (rank, ejected),
-                            (*best_rank, *best_ejected),
-                        );
+                        let (old, new) =
+                            ((*best.0, *best.1), (self.rank_swap(chain, ejected), ejected));
+                        (*best.0, *best.1) = select_unpredictable(new.0 > old.0, new, old);
                     }
                 }
             }
@@ -201,7 +186,7 @@ impl Evaluator<'_> {
             let in_col = Square { row: ejected.row, col: chain.col };
             let assigns_row = (rank == Rank::PreferredHalfSwap) == self.prefers_row;
             let (inserted, displaced) =
-                std::hint::select_unpredictable(assigns_row, (in_row, in_col), (in_col, in_row));
+                select_unpredictable(assigns_row, (in_row, in_col), (in_col, in_row));
             let (ejected, inserted, chain) = match rank {
                 Rank::DirectAssignment => (NO_SQUARE, [chain, NO_SQUARE], NO_SQUARE),
                 Rank::FullSwap => (ejected, [in_row, in_col], NO_SQUARE),

@@ -42,11 +42,7 @@ pub(super) struct GreedyAssigner<'a> {
 }
 
 impl<'a> GreedyAssigner<'a> {
-    pub fn new(
-        cols: &'a mut [u32],
-        unassigned_rows: &'a mut BitSet,
-        occupied_lines: &'a mut [BitSet],
-    ) -> Self {
+    pub fn new(cols: &'a mut [u32], unassigned: &'a mut BitSet, lines: &'a mut [BitSet]) -> Self {
         let (n, tiling) = (cols.len() as u32, Tiling::new(cols.len() as u32));
         let share = |words: &'a mut [u32]| -> &'a [AtomicU32] {
             zerocopy::transmute_mut!(words) as &mut [AtomicU32]
@@ -56,8 +52,8 @@ impl<'a> GreedyAssigner<'a> {
             n,
             tiling,
             cols: share(cols),
-            unassigned_rows: share_set(unassigned_rows),
-            occupied_lines: occupied_lines.iter_mut().map(share_set).collect(),
+            unassigned_rows: share_set(unassigned),
+            occupied_lines: lines.iter_mut().map(share_set).collect(),
             windows: Windows::new(tiling.tile_size),
         }
     }
@@ -103,11 +99,10 @@ impl<'a> GreedyAssigner<'a> {
             let samples = RowSamples::new(pass.seed, first_row, windows);
             for index in iter_tiles(selected) {
                 let (tile, safe) = (&tiles[index], &mut safe_squares[index]);
-                let window = tile
-                    .select_window([samples.first_windows[index], samples.second_windows[index]]);
-                assigned |=
-                    u32::from(tile.find_safe_squares(simd, windows, row_index, window, safe))
-                        << index;
+                let choices = [samples.first_windows[index], samples.second_windows[index]];
+                let window = tile.select_window(choices);
+                let is_safe = tile.find_safe_squares(simd, windows, row_index, window, safe);
+                assigned |= u32::from(is_safe) << index;
             }
             // Each turn tries one more window in every tile that has no square yet.
             for _ in 1..windows.count {
@@ -117,9 +112,8 @@ impl<'a> GreedyAssigner<'a> {
                 for index in iter_tiles(selected ^ assigned) {
                     let (tile, safe) = (&tiles[index], &mut safe_squares[index]);
                     let window = if safe.window + 1 == windows.count { 0 } else { safe.window + 1 };
-                    assigned |=
-                        u32::from(tile.find_safe_squares(simd, windows, row_index, window, safe))
-                            << index;
+                    let is_safe = tile.find_safe_squares(simd, windows, row_index, window, safe);
+                    assigned |= u32::from(is_safe) << index;
                 }
             }
             let mut offsets = [0; GROUP_TILES];
@@ -127,15 +121,10 @@ impl<'a> GreedyAssigner<'a> {
                 offsets[index] = safe_squares[index].select_offset(samples.starts[index]);
             }
             for index in iter_tiles(assigned) {
-                let tile = &mut tiles[index];
-                let col_index = tile.place_queen(
-                    windows,
-                    row_index,
-                    safe_squares[index].window,
-                    offsets[index],
-                );
-                cols[first_row as usize + index]
-                    .store(col_index << residue_bits | tile.col_residue, Relaxed);
+                let (tile, window) = (&mut tiles[index], safe_squares[index].window);
+                let col_index = tile.place_queen(windows, row_index, window, offsets[index]);
+                let col = col_index << residue_bits | tile.col_residue;
+                cols[first_row as usize + index].store(col, Relaxed);
             }
             if assigned != 0 {
                 word.store(unassigned ^ assigned << shift, Relaxed);

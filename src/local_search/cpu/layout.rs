@@ -11,16 +11,12 @@ use crate::local_search::tiling::Tiling;
 use crate::runtime::Context;
 use crate::util::bitset::{self, BitSet};
 
-pub(super) fn to_residue_order(
-    context: &Context,
-    tiling: Tiling,
-    kind: Line,
-    lines: &BitSet,
-) -> Result<BitSet> {
+pub fn to_residue_order(context: &Context, n: u32, kind: Line, set: &BitSet) -> Result<BitSet> {
+    let tiling = Tiling::new(n);
     let residue_words = tiling.get_residue_words64(kind) as usize;
     let word_count = tiling.modulus() as usize * residue_words;
     let mut output = BitSet::new(64 * word_count as u64)?;
-    let (lines, line_count) = (&*lines.words, 64 * (lines.words.len() as u64 - 1));
+    let (lines, line_count) = (&*set.words, 64 * (set.words.len() as u64 - 1));
     // Eight groups of 64 residues read whole cache lines.
     let tasks = output.words[..word_count].chunks_mut(8 * 64 * residue_words).zip(0u64..);
     context.parallel_map(tasks, |(groups, task)| {
@@ -41,16 +37,11 @@ pub(super) fn to_residue_order(
     Ok(output)
 }
 
-pub(super) fn to_index_order(
-    context: &Context,
-    tiling: Tiling,
-    kind: Line,
-    n: u32,
-    lines: &BitSet,
-) -> Result<BitSet> {
+pub fn to_index_order(context: &Context, n: u32, kind: Line, set: &BitSet) -> Result<BitSet> {
+    let tiling = Tiling::new(n);
     let (modulus, residue_words) =
         (tiling.modulus() as usize, tiling.get_residue_words64(kind) as usize);
-    let residues = &lines.words[..modulus * residue_words];
+    let residues = &set.words[..modulus * residue_words];
     let mut output = BitSet::new(kind.count(n))?;
     // Word `i` of all residues becomes `modulus` consecutive words.
     let tasks = output.words[..kind.count(n).div_ceil(64) as usize].chunks_mut(modulus).enumerate();

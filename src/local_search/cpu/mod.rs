@@ -9,11 +9,12 @@ mod tile;
 mod unassign;
 
 use eject::EjectionChains;
+use greedy::GreedyAssigner;
 
 use super::kernels::{
     BlockOrder, EjectionCounts, EjectionRound, Kernels, SearchBackend, SearchSetup,
 };
-use super::tiling::{GreedyPass, Tiling};
+use super::tiling::GreedyPass;
 use crate::check::PendingSolution;
 use crate::error::Result;
 use crate::geometry::Line;
@@ -66,11 +67,11 @@ impl CpuKernels<'_> {
         if std::mem::replace(&mut self.order, order) == order {
             return Ok(());
         }
-        let (n, tiling) = (self.board.n(), Tiling::new(self.board.n()));
+        let n = self.board.n();
         for (kind, lines) in Line::ALL.into_iter().zip(&mut self.occupied_lines) {
             *lines = match order {
-                LineOrder::Residue => layout::to_residue_order(self.context, tiling, kind, lines)?,
-                LineOrder::Index => layout::to_index_order(self.context, tiling, kind, n, lines)?,
+                LineOrder::Residue => layout::to_residue_order(self.context, n, kind, lines)?,
+                LineOrder::Index => layout::to_index_order(self.context, n, kind, lines)?,
             };
         }
         Ok(())
@@ -94,11 +95,8 @@ impl Kernels for CpuKernels<'_> {
 
     fn assign_greedy(&mut self, passes: &[GreedyPass]) -> Result<u32> {
         self.set_line_order(LineOrder::Residue)?;
-        let assigner = greedy::GreedyAssigner::new(
-            &mut self.board.cols,
-            &mut self.unassigned_rows,
-            &mut self.occupied_lines,
-        );
+        let Self { board, unassigned_rows, occupied_lines, .. } = self;
+        let assigner = GreedyAssigner::new(&mut board.cols, unassigned_rows, occupied_lines);
         passes.iter().map(|pass| assigner.run_pass(self.context, pass)).sum()
     }
 
@@ -124,11 +122,7 @@ impl Kernels for CpuKernels<'_> {
         let [diags, antis, _] = &mut self.occupied_lines[..] else {
             unreachable!("there are three kinds of line")
         };
-        let state = eject::BoardState {
-            cols: &mut self.board.cols,
-            diags: &mut diags.words,
-            antis: &mut antis.words,
-        };
+        let state = (&mut self.board.cols[..], [&mut *diags.words, &mut *antis.words]);
         self.chains.run_round(self.context, state, self.swap_rows, round)
     }
 

@@ -19,6 +19,9 @@ const COL_WORDS: usize = MAX_TILE_SIZE as usize / 32;
 const DIAG_WORDS: usize = 2 * COL_WORDS;
 const PADDING_WORDS: usize = WINDOW_WORDS + 1;
 
+/// The words of a tile's diagonals, anti-diagonals and columns in the sets of the whole board.
+type Lines<'a> = [&'a [AtomicU32]; 3];
+
 /// The split of a tile's columns into equal windows.
 #[derive(Clone, Copy)]
 pub(super) struct Windows {
@@ -67,24 +70,17 @@ impl Tile {
         antis: [0; _],
     };
 
-    /// Copies the occupied lines of a tile whose first `col_count` columns are on the board.
+    /// Copies the occupied lines of a tile whose first `len` columns are on the board.
     #[inline(always)]
-    pub fn load_lines<S: Simd>(
-        &mut self,
-        simd: S,
-        windows: Windows,
-        col_count: u32,
-        [diags, antis, cols]: [&[AtomicU32]; 3],
-    ) {
+    pub fn load_lines<S: Simd>(&mut self, simd: S, windows: Windows, len: u32, lines: Lines) {
         let mut occupied_cols = [0; COL_WORDS + PADDING_WORDS];
-        for (copy, words) in
-            [(&mut self.diags[..], diags), (&mut self.antis, antis), (&mut occupied_cols, cols)]
-        {
+        let copies = [&mut self.diags[..], &mut self.antis, &mut occupied_cols];
+        for (copy, words) in copies.into_iter().zip(lines) {
             copy.iter_mut().zip(words).for_each(|(copy, word)| *copy = word.load(Relaxed));
         }
         for window in 0..windows.count {
             let first_col = window * windows.width;
-            let width = col_count.saturating_sub(first_col).min(windows.width);
+            let width = len.saturating_sub(first_col).min(windows.width);
             let on_board = u32x8::from_fn(simd, |lane| {
                 low_bits(width.saturating_sub(32 * lane as u32)) as u32
             });
@@ -98,7 +94,7 @@ impl Tile {
 
     /// Copies the occupied lines back. Columns that are off the board become occupied.
     #[inline(always)]
-    pub fn store_lines(&self, windows: Windows, [diags, antis, cols]: [&[AtomicU32]; 3]) {
+    pub fn store_lines(&self, windows: Windows, lines: Lines) {
         let mut occupied_cols = [!0; COL_WORDS + PADDING_WORDS];
         for (window, words) in (0..windows.count).zip(&self.free_cols) {
             let first_col = window * windows.width;
@@ -108,9 +104,7 @@ impl Tile {
                 occupied_cols[index + 1] &= !(free >> 32) as u32;
             }
         }
-        for (copy, words) in
-            [(&self.diags[..], diags), (&self.antis, antis), (&occupied_cols, cols)]
-        {
+        for (copy, words) in [&self.diags[..], &self.antis, &occupied_cols].into_iter().zip(lines) {
             words.iter().zip(copy).for_each(|(word, &copy)| word.store(copy, Relaxed));
         }
     }
@@ -137,15 +131,10 @@ impl Tile {
         output: &mut SafeSquares,
     ) -> bool {
         let first_col = window * windows.width;
-        let attacked = load_window::<_, DIAG_WORDS>(
-            simd,
-            &self.diags,
-            self.first_diag - row_index + first_col,
-        ) | load_window::<_, DIAG_WORDS>(
-            simd,
-            &self.antis,
-            self.first_anti + row_index + first_col,
-        );
+        let diag = self.first_diag - row_index + first_col;
+        let anti = self.first_anti + row_index + first_col;
+        let attacked = load_window::<_, DIAG_WORDS>(simd, &self.diags, diag)
+            | load_window::<_, DIAG_WORDS>(simd, &self.antis, anti);
         let safe =
             u32x8::from_slice(simd, &self.free_cols[window as usize % MAX_WINDOWS]) & !attacked;
         let word_mask = !safe.simd_eq(0).to_bitmask() as u8;
@@ -155,19 +144,13 @@ impl Tile {
 
     /// Places a queen at `offset` in `window`, and returns the index of its column in the tile.
     #[inline(always)]
-    pub fn place_queen(
-        &mut self,
-        windows: Windows,
-        row_index: u32,
-        window: u32,
-        offset: u32,
-    ) -> u32 {
-        let (col_index, window) = (window * windows.width + offset, window as usize % MAX_WINDOWS);
+    pub fn place_queen(&mut self, windows: Windows, row: u32, window: u32, offset: u32) -> u32 {
+        let (col, window) = (window * windows.width + offset, window as usize % MAX_WINDOWS);
         toggle_bit::<WINDOW_WORDS>(&mut self.free_cols[window], offset);
-        toggle_bit::<DIAG_WORDS>(&mut self.diags, self.first_diag - row_index + col_index);
-        toggle_bit::<DIAG_WORDS>(&mut self.antis, self.first_anti + row_index + col_index);
+        toggle_bit::<DIAG_WORDS>(&mut self.diags, self.first_diag - row + col);
+        toggle_bit::<DIAG_WORDS>(&mut self.antis, self.first_anti + row + col);
         self.free_counts[window] -= 1;
-        col_index
+        col
     }
 }
 

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
+use itertools::Itertools;
 
 use crate::error::Result;
 use crate::geometry::Line;
@@ -36,57 +37,40 @@ pub(super) fn unassign_conflicts(
     kinds: &[Line],
 ) -> Result<(BitSet, Vec<BitSet>)> {
     let sweeper = Sweeper::new(context, cols)?;
-    let mut occupied_lines =
-        Line::ALL.iter().map(|&kind| sweeper.create_line_set(kind)).collect::<Result<Vec<_>>>()?;
+    let n = cols.len() as u32;
+    let mut occupied_lines: Vec<_> =
+        Line::ALL.iter().map(|kind| BitSet::new(kind.count(n))).try_collect()?;
     if !kinds.contains(&Line::Col) {
         // A permutation occupies every column, until its rejected queens release theirs.
-        let (n, words) = (cols.len() as u32, &mut occupied_lines[Line::Col as usize].words);
-        (0..n)
-            .step_by(64)
-            .zip(words.iter_mut())
-            .for_each(|(first_col, word)| *word = low_bits(n - first_col));
+        let words = occupied_lines[Line::Col as usize].words.iter_mut();
+        (0..n).step_by(64).zip(words).for_each(|(first_col, word)| *word = low_bits(n - first_col));
     }
     let unassigned_rows = if sweeper.prefers_direct_access() {
         run_pipeline(context, cols, kinds, &mut occupied_lines)?
     } else {
-        run_sweeps(context, sweeper, kinds, &mut occupied_lines, cols.len() as u64)?
+        run_sweeps(sweeper, kinds, &mut occupied_lines)?
     };
     Ok((unassigned_rows, occupied_lines))
 }
 
 /// All threads work on one kind of line at a time.
-fn run_sweeps(
-    context: &Context,
-    mut sweeper: Sweeper,
-    kinds: &[Line],
-    occupied_lines: &mut [BitSet],
-    n: u64,
-) -> Result<BitSet> {
-    let mut unassigned_rows = BitSet::new(n)?;
+fn run_sweeps(mut sweeper: Sweeper, kinds: &[Line], occupied: &mut [BitSet]) -> Result<BitSet> {
+    let n = sweeper.cols.len() as u64;
+    let mut unassigned = BitSet::new(n)?;
     for (index, kind) in Line::ALL.into_iter().enumerate() {
-        let assigned = Rows::NotIn(&unassigned_rows);
         if !kinds.contains(&kind) {
-            sweeper.sweep(
-                kind,
-                Rows::In(&unassigned_rows),
-                &mut occupied_lines[index],
-                Visit::Clear,
-            )?;
+            sweeper.sweep(kind, Rows::In(&unassigned), &mut occupied[index], Visit::Clear)?;
             continue;
         }
-        let mut conflicting_rows = BitSet::new(n)?;
-        sweeper.sweep(
-            kind,
-            assigned,
-            &mut occupied_lines[index],
-            Visit::Claim(conflicting_rows.as_atomic()),
-        )?;
-        for (earlier_kind, lines) in Line::ALL.into_iter().zip(&mut occupied_lines[..index]) {
-            sweeper.sweep(earlier_kind, Rows::In(&conflicting_rows), lines, Visit::Clear)?;
+        let mut conflicting = BitSet::new(n)?;
+        let visit = Visit::Claim(conflicting.as_atomic());
+        sweeper.sweep(kind, Rows::NotIn(&unassigned), &mut occupied[index], visit)?;
+        for (earlier_kind, lines) in Line::ALL.into_iter().zip(&mut occupied[..index]) {
+            sweeper.sweep(earlier_kind, Rows::In(&conflicting), lines, Visit::Clear)?;
         }
-        unassigned_rows.union_with(context, &conflicting_rows)?;
+        unassigned.union_with(sweeper.context, &conflicting)?;
     }
-    Ok(unassigned_rows)
+    Ok(unassigned)
 }
 
 /// One thread works on each kind of line, one step of rows behind the previous kind. No thread then
@@ -102,9 +86,8 @@ fn run_pipeline(
     let mut rejected_sets =
         kinds.iter().map(|_| BitSet::new(n.into())).collect::<Result<Vec<_>>>()?;
     let rejected: Vec<_> = rejected_sets.iter_mut().map(BitSet::as_atomic).collect();
-    let steps: Vec<_> =
-        chunk_ranges(n, n.div_ceil(PIPELINE_STEPS).next_multiple_of(64).min(MAX_STEP_ROWS))
-            .collect();
+    let step_rows = n.div_ceil(PIPELINE_STEPS).next_multiple_of(64).min(MAX_STEP_ROWS);
+    let steps = Vec::from_iter(chunk_ranges(n, step_rows));
     for tick in 0..steps.len() + kinds.len() - 1 {
         let stages = kinds.iter().zip(occupied_lines.iter_mut()).enumerate();
         let stages = stages.filter_map(|(index, stage)| {
@@ -112,28 +95,35 @@ fn run_pipeline(
         });
         context.parallel_map(stages, |(index, (&kind, lines), rows)| {
             let earlier = index.checked_sub(1).map(|index| rejected[index]);
-            dispatch!(context.simd, simd => claim_lines(simd, kind, cols, rows, earlier, rejected[index], bytemuck::cast_slice_mut(&mut lines.words)));
+            let (sets, words) =
+                ((earlier, rejected[index]), bytemuck::cast_slice_mut(&mut lines.words));
+            dispatch!(context.simd, simd => claim_lines(simd, (kind, cols), rows, sets, words));
         })?;
         context.report_progress(tick as u64 + 1, (steps.len() + kinds.len()) as u64)?;
     }
     let unassigned = rejected[kinds.len() - 1];
     context.parallel_map(Line::ALL.into_iter().zip(occupied_lines).rev(), |(kind, lines)| {
         let earlier = rejected.get(kind as usize);
-        let get_released = |index: usize| unassigned[index].load(Relaxed) & !earlier.map_or(0, |rows| rows[index].load(Relaxed));
+        let get_released = |index: usize| {
+            unassigned[index].load(Relaxed) & !earlier.map_or(0, |rows| rows[index].load(Relaxed))
+        };
         if kind as usize != kinds.len() - 1 {
-            dispatch!(context.simd, simd => release_lines(simd, kind, cols, get_released, bytemuck::cast_slice_mut(&mut lines.words)));
+            let words = bytemuck::cast_slice_mut(&mut lines.words);
+            dispatch!(context.simd, simd => release_lines(simd, (kind, cols), get_released, words));
         }
     })?;
     Ok(rejected_sets.pop().expect("there is at least one kind"))
 }
+
+/// A kind of line, and the columns of a board.
+type BoardLines<'a> = (Line, &'a [u32]);
 
 /// Calls `visit` with the offset in the chunk, the lines and the selection mask of each vector of
 /// rows from `first_row` on. `get_selected` gives each word of the set of selected rows.
 #[inline(always)]
 fn for_each_vector<S: Simd>(
     simd: S,
-    kind: Line,
-    cols: &[u32],
+    (kind, cols): BoardLines,
     first_row: usize,
     get_selected: impl Fn(usize) -> u64,
     mut visit: impl FnMut(usize, S::u32s, S::mask32s),
@@ -151,11 +141,8 @@ fn for_each_vector<S: Simd>(
         let selected = get_selected(row / 64) & low_bits((n - row) as u32);
         for offset in (0..64).step_by(lanes) {
             let lines = S::u32s::from_slice(simd, &word_cols[offset..offset + lanes]) + offsets;
-            visit(
-                (row - first_row) % CHUNK_ROWS + offset,
-                lines,
-                S::mask32s::from_bitmask(simd, selected >> offset),
-            );
+            let is_selected = S::mask32s::from_bitmask(simd, selected >> offset);
+            visit((row - first_row) % CHUNK_ROWS + offset, lines, is_selected);
             offsets += slope.wrapping_mul(lanes as u32);
         }
     }
@@ -165,11 +152,9 @@ fn for_each_vector<S: Simd>(
 #[inline(always)]
 fn claim_lines<S: Simd>(
     simd: S,
-    kind: Line,
-    cols: &[u32],
+    board: BoardLines,
     rows: &Range<u32>,
-    earlier: Option<&[AtomicU64]>,
-    rejected: &[AtomicU64],
+    (earlier, rejected): (Option<&[AtomicU64]>, &[AtomicU64]),
     words: &mut [u32],
 ) {
     let get_earlier = |index: usize| earlier.map_or(0, |earlier| earlier[index].load(Relaxed));
@@ -179,19 +164,17 @@ fn claim_lines<S: Simd>(
     for first_row in (rows.start as usize..rows.end as usize).step_by(CHUNK_ROWS) {
         for_each_vector(
             simd,
-            kind,
-            cols,
+            board,
             first_row,
             |index| !get_earlier(index),
             #[inline(always)]
             |offset, lines, is_selected| {
                 let bits = S::u32s::splat(simd, 1) << (lines & 31);
+                let (zero, range) = (S::u32s::splat(simd, 0), offset..offset + lanes);
                 is_selected
                     .select(lines >> 5, idle_indices)
-                    .store_slice(&mut indices[offset..offset + lanes]);
-                is_selected
-                    .select(bits, S::u32s::splat(simd, 0))
-                    .store_slice(&mut masks[offset..offset + lanes]);
+                    .store_slice(&mut indices[range.clone()]);
+                is_selected.select(bits, zero).store_slice(&mut masks[range]);
             },
         );
         let len = (rows.end as usize - first_row).min(CHUNK_ROWS).next_multiple_of(64);
@@ -212,18 +195,16 @@ fn claim_lines<S: Simd>(
 #[inline(always)]
 fn release_lines<S: Simd>(
     simd: S,
-    kind: Line,
-    cols: &[u32],
+    board: BoardLines,
     get_released: impl Fn(usize) -> u64,
     words: &mut [u32],
 ) {
     let (lanes, mut released) = (S::u32s::LEN, [0; CHUNK_ROWS + PREFETCH_DISTANCE]);
-    for first_row in (0..cols.len()).step_by(CHUNK_ROWS) {
+    for first_row in (0..board.1.len()).step_by(CHUNK_ROWS) {
         let mut len = 0;
         for_each_vector(
             simd,
-            kind,
-            cols,
+            board,
             first_row,
             &get_released,
             #[inline(always)]
