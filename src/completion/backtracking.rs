@@ -27,7 +27,7 @@ pub(super) struct Backtracking {
 
 impl Strategy for Backtracking {
     fn run(&mut self, problem: &Problem, round: u32, _: &mut SeedStream) -> Decision {
-        let context = problem.context;
+        let context = problem.setup.context;
         if problem.empty_rows > MAX_QUEENS {
             return Ok(None);
         }
@@ -52,9 +52,7 @@ impl Strategy for Backtracking {
             let statuses = context.try_parallel_map(&mut self.subtrees, |subtree| {
                 subtree.resume(context, domains, node_budget)
             })?;
-            if let Some(winner) =
-                statuses.iter().position(|&status| status == SearchStatus::Satisfiable)
-            {
+            if let Some(winner) = statuses.iter().position(|&it| it == SearchStatus::Satisfiable) {
                 return problem.accept_queens(self.subtrees[winner].iter_queens(domains));
             }
             let mut statuses = statuses.into_iter();
@@ -65,11 +63,8 @@ impl Strategy for Backtracking {
             // A short search stays on one subtree.
             self.slice_count += 1;
             while self.subtrees.len() < (self.slice_count / 2).min(max_subtrees as usize) {
-                let largest =
-                    self.subtrees.iter_mut().min_by_key(|subtree| subtree.get_root_depth());
-                let Some(subtree) =
-                    largest.map(|subtree| subtree.split(domains)).transpose()?.flatten()
-                else {
+                let largest = self.subtrees.iter_mut().min_by_key(|it| it.get_root_depth());
+                let Some(subtree) = largest.map_or(Ok(None), |it| it.split(domains))? else {
                     break;
                 };
                 self.subtrees.push(subtree);

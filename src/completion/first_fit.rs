@@ -11,11 +11,12 @@ use crate::runtime::{Context, Method};
 use crate::util::bitset::{self, iter_ones};
 use crate::util::random::SeedStream;
 
+const MAX_FAILURES: usize = 8;
+
 pub(super) struct FirstFit;
 
 impl Strategy for FirstFit {
     fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision {
-        const MAX_FAILURES: usize = 8;
         if round > 1 || problem.empty_rows == 0 {
             return Ok(None);
         }
@@ -23,14 +24,15 @@ impl Strategy for FirstFit {
             return Ok(None);
         };
         let residual = problem.get_residual()?;
-        problem.context.set_method(Method::FirstFit);
+        problem.setup.context.set_method(Method::FirstFit);
         let mut attempt = problem.extend_given([])?;
         if extend_stairs(residual, period, &mut attempt.cols) {
-            if let Some(solution) = problem.try_extension(&attempt, round, seeds)? {
-                return Ok(Some(solution));
-            }
-            if let Some(solution) = problem.finish_attempt(attempt.clone(), round, seeds)? {
-                return Ok(Some(solution));
+            let solution = match problem.try_extension(&attempt, round, seeds)? {
+                None => problem.finish_attempt(attempt.clone(), round, seeds)?,
+                solution => solution,
+            };
+            if solution.is_some() {
+                return Ok(solution);
             }
         }
         // A fixed order continues only a single stair.
@@ -43,7 +45,7 @@ impl Strategy for FirstFit {
                 is_right_to_left: variant & 2 != 0,
                 skipped_cols: variant / 4,
             };
-            if !fill_first_fit(problem.context, residual, order, MAX_FAILURES, &mut attempt.cols)? {
+            if !fill_first_fit(problem.setup.context, residual, order, &mut attempt.cols)? {
                 continue;
             }
             if attempt.placed() == attempt.n() {
@@ -72,17 +74,34 @@ fn has_stair_steps(board: &Board, period: usize) -> bool {
     2 * queens.windows(2 * period + 1).filter(is_collinear).count() > queens.len()
 }
 
+/// The unavailable diagonals and anti-diagonals, as queens are added.
+struct Diagonals(u32, [Vec<u64>; 2]);
+
+impl Diagonals {
+    fn new(residual: &ResidualProblem) -> Self {
+        Self(residual.n, [&residual.diags, &residual.antis].map(|set| set.words.to_vec()))
+    }
+
+    /// Which of the 64 squares from this one rightwards are on one.
+    fn get_attacked(&self, row: u32, col: u32) -> u64 {
+        let lines = self.1.iter().zip(Line::ALL.map(|kind| kind.index(self.0, row, col)));
+        lines.fold(0, |attacked, (words, line)| attacked | bitset::load_unaligned(words, line))
+    }
+
+    fn add_queen(&mut self, row: u32, col: u32) {
+        let lines = self.1.iter_mut().zip(Line::ALL.map(|kind| kind.index(self.0, row, col)));
+        lines.for_each(|(words, line)| bitset::set_bit(words, line));
+    }
+}
+
 /// Continues each stair downwards and then upwards while its squares are safe. Returns whether that
 /// placed a queen.
 fn extend_stairs(residual: &ResidualProblem, period: usize, cols: &mut [u32]) -> bool {
-    let (n, mut has_placed) = (residual.n, false);
-    let mut diagonals = [residual.diags.words.to_vec(), residual.antis.words.to_vec()];
+    let (n, mut diagonals, mut has_placed) = (residual.n, Diagonals::new(residual), false);
     let mut free_cols = vec![false; n as usize];
     residual.cols.iter().for_each(|&col| free_cols[col as usize] = true);
     let downwards = residual.rows.iter().map(|&row| (row, -(period as isize)));
-    for (row, step) in
-        downwards.chain(residual.rows.iter().rev().map(|&row| (row, period as isize)))
-    {
+    for (row, step) in downwards.clone().chain(downwards.rev().map(|(row, step)| (row, -step))) {
         let get_col = |distance: isize| {
             let col = cols.get((row as usize).wrapping_add_signed(distance * step));
             col.filter(|&&col| col != Board::EMPTY).map(|&col| i64::from(col))
@@ -94,11 +113,8 @@ fn extend_stairs(residual: &ResidualProblem, period: usize, cols: &mut [u32]) ->
         if previous - second != second - third || col >= n || !free_cols[col as usize] {
             continue;
         }
-        let lines = [Line::Diag, Line::Anti].map(|kind| kind.index(n, row, col));
-        let is_attacked =
-            diagonals.iter().zip(lines).any(|(words, line)| bitset::get_bit(words, line));
-        if !is_attacked && !residual.forbidden.contains(row, col) {
-            diagonals.iter_mut().zip(lines).for_each(|(words, line)| bitset::set_bit(words, line));
+        if diagonals.get_attacked(row, col) & 1 == 0 && !residual.forbidden.contains(row, col) {
+            diagonals.add_queen(row, col);
             (cols[row as usize], free_cols[col as usize], has_placed) = (col, false, true);
         }
     }
@@ -114,16 +130,14 @@ struct FitOrder {
     skipped_cols: usize,
 }
 
-/// Fills the empty rows of `cols`. Returns whether at most `max_failures` stay empty.
+/// Fills the empty rows of `cols`. Returns whether at most `MAX_FAILURES` stay empty.
 fn fill_first_fit(
     context: &Context,
     residual: &ResidualProblem,
     order: FitOrder,
-    max_failures: usize,
     cols: &mut [u32],
 ) -> Result<bool> {
-    let (n, forbidden) = (residual.n, residual.forbidden);
-    let mut diagonals = [residual.diags.words.to_vec(), residual.antis.words.to_vec()];
+    let (forbidden, mut diagonals) = (residual.forbidden, Diagonals::new(residual));
     let (mut words, mut rows) = (residual.col_words.clone(), residual.rows.clone());
     let mut start_col = residual.cols[order.skipped_cols.min(residual.cols.len() - 1)];
     if order.is_right_to_left {
@@ -140,24 +154,15 @@ fn fill_first_fit(
         if row_index % 4096 == 0 {
             context.check_interrupt()?;
         }
-        let later_cols = if order.is_right_to_left {
-            !0 >> (63 - start_col % 64)
-        } else {
-            !0 << (start_col % 64)
-        };
+        let bit = start_col % 64;
+        let later_cols = if order.is_right_to_left { !0 >> (63 - bit) } else { !0 << bit };
         let found = (0..=words.len()).find_map(|offset| {
             let index = (word_index + offset) % words.len();
             let first_col = words[index].first_col;
-            let attacked = [Line::Diag, Line::Anti].map(|kind| {
-                bitset::load_unaligned(&diagonals[kind as usize], kind.index(n, row, first_col))
-            });
-            let safe = words[index].free_cols
-                & !attacked[0]
-                & !attacked[1]
-                & if offset == 0 { later_cols } else { !0 };
-            let mut safe_cols = iter_ones(safe)
-                .map(|bit| first_col + bit)
-                .filter(|&col| !forbidden.contains(row, col));
+            let allowed = words[index].free_cols & if offset == 0 { later_cols } else { !0 };
+            let cols = iter_ones(allowed & !diagonals.get_attacked(row, first_col));
+            let mut safe_cols =
+                cols.map(|it| first_col + it).filter(|&it| !forbidden.contains(row, it));
             scanned_words += 1;
             Some((index, if order.is_right_to_left { safe_cols.last() } else { safe_cols.next() }?))
         });
@@ -166,14 +171,12 @@ fn fill_first_fit(
             Some((index, col)) => {
                 (word_index, start_col) = (index, col);
                 words[index].free_cols ^= 1 << (col % 64);
-                [Line::Diag, Line::Anti].into_iter().for_each(|kind| {
-                    bitset::set_bit(&mut diagonals[kind as usize], kind.index(n, row, col))
-                });
+                diagonals.add_queen(row, col);
             }
             None => failure_count += 1,
         }
-        if failure_count > max_failures
-            || scanned_words > 8 * row_index + 4 * (max_failures + 4) * words.len()
+        if failure_count > MAX_FAILURES
+            || scanned_words > 8 * row_index + 4 * (MAX_FAILURES + 4) * words.len()
         {
             return Ok(false);
         }

@@ -1,9 +1,12 @@
 //! Depth-first search that takes the heaviest square of the [`Relaxation`] first, and prunes with
 //! its certificates. Backtracking fills the last rows.
 
+use itertools::Itertools;
+
 use super::certificate::Lines;
 use super::problem::{
-    Decision, LAST_ROWS, Problem, SECONDARY_BUDGET_DIVISOR, Strategy, get_budget, return_proof,
+    Decision, MAX_UNGUIDED_ROWS, Problem, SECONDARY_BUDGET_DIVISOR, Strategy, get_budget,
+    return_proof,
 };
 use super::relaxation::{MAX_SQUARES, Relaxation, RelaxationStatus, Snapshot};
 use crate::error::{Proof, Result};
@@ -11,7 +14,7 @@ use crate::residual::{Backtracker, Domains, Order, ResidualProblem, SearchStatus
 use crate::runtime::{Context, Method};
 use crate::util::random::{SeedStream, hash};
 
-const LAST_ROWS_NODE_BUDGET: u64 = 1 << 15;
+const UNGUIDED_NODE_BUDGET: u64 = 1 << 15;
 
 /// Solves the relaxation, and searches under its guidance.
 #[derive(Default)]
@@ -25,7 +28,7 @@ pub(super) struct GuidedSearch {
 
 impl Strategy for GuidedSearch {
     fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision {
-        let (context, residual) = (problem.context, problem.get_residual()?);
+        let (context, residual) = (problem.setup.context, problem.get_residual()?);
         let (square_count, row_count) =
             (problem.estimate_square_count()?, residual.get_row_count());
         let budget = get_budget(round);
@@ -50,29 +53,21 @@ impl Strategy for GuidedSearch {
         }
         self.remaining_steps += i128::from(share);
         let descent_steps = estimate_descent_steps(row_count, square_count);
-        if row_count <= LAST_ROWS || self.remaining_steps < descent_steps.into() {
+        if row_count <= MAX_UNGUIDED_ROWS || self.remaining_steps < descent_steps.into() {
             return Ok(None);
         }
         context.set_method(Method::GuidedSearch);
-        let (mut relaxation, mut queens) = (root.clone(), Vec::new());
+        let mut relaxation = root.clone();
         while self.remaining_steps > 0 {
             self.restart_count += 1;
-            let (max_failures, first_step) =
-                (16 * u64::from(get_luby_term(self.restart_count)), relaxation.step_count);
-            match search_guided(
-                context,
-                residual,
-                &mut relaxation,
-                max_failures,
-                seeds,
-                &mut queens,
-            )? {
+            let (first_step, mut queens) = (relaxation.step_count, Vec::new());
+            let max_failures = 16 * u64::from(get_luby_term(self.restart_count));
+            match search_guided(problem, &mut relaxation, max_failures, seeds, &mut queens)? {
                 SearchStatus::Satisfiable => return problem.accept_queens(queens),
                 SearchStatus::Unsatisfiable => return return_proof(Proof::Exhausted),
-                SearchStatus::Unknown => {
-                    self.remaining_steps -= i128::from(relaxation.step_count - first_step)
-                }
+                SearchStatus::Unknown => {}
             }
+            self.remaining_steps -= i128::from(relaxation.step_count - first_step);
         }
         Ok(None)
     }
@@ -97,13 +92,13 @@ fn estimate_descent_steps(row_count: usize, square_count: u64) -> u64 {
 /// Searches until `max_failures` dead ends. A solution is added to `queens`. The relaxation keeps
 /// its state.
 fn search_guided(
-    context: &Context,
-    residual: &ResidualProblem,
+    problem: &Problem,
     relaxation: &mut Relaxation,
     max_failures: u64,
     seeds: &mut SeedStream,
     queens: &mut Vec<(u32, u32)>,
 ) -> Result<SearchStatus> {
+    let (context, residual) = (problem.setup.context, problem.get_residual()?);
     let root = relaxation.create_snapshot();
     let mut path: Vec<(Lines, Snapshot)> = Vec::new();
     let (mut failure_count, mut is_exhaustive) = (0, true);
@@ -112,18 +107,14 @@ fn search_guided(
         context.counters.candidates.add(1u32);
         let remaining_rows = residual.get_row_count() - path.len();
         let mut is_viable = relaxation.has_open_lines(remaining_rows);
-        if is_viable && remaining_rows <= LAST_ROWS {
-            match fill_last_rows(context, residual, relaxation, queens)? {
-                SearchStatus::Satisfiable => {
-                    let squares = path.iter().map(|&(lines, _)| relaxation.convert_square(lines));
-                    queens.extend(squares.map(|square| residual.get_position(square)));
-                    return Ok(SearchStatus::Satisfiable);
-                }
-                status => {
-                    (is_viable, is_exhaustive) =
-                        (false, is_exhaustive && status == SearchStatus::Unsatisfiable)
-                }
+        if is_viable && remaining_rows <= MAX_UNGUIDED_ROWS {
+            let status = fill_last_rows(context, residual, relaxation, queens)?;
+            if status == SearchStatus::Satisfiable {
+                queens.extend(path.iter().map(|&(lines, _)| get_position(residual, lines)));
+                return Ok(status);
             }
+            is_exhaustive &= status == SearchStatus::Unsatisfiable;
+            is_viable = false;
         }
         if is_viable {
             (0..get_round_count(remaining_rows)).for_each(|_| _ = relaxation.run_round());
@@ -149,6 +140,10 @@ fn search_guided(
     Ok(SearchStatus::Unknown)
 }
 
+fn get_position(residual: &ResidualProblem, [row, col, ..]: Lines) -> (u32, u32) {
+    residual.get_position((row as usize, col as usize - residual.get_row_count()))
+}
+
 /// The heaviest square, with up to 25% of noise so that restarts differ.
 fn select_square(relaxation: &Relaxation, seed: u32) -> Lines {
     let mut best = (0, 0.0);
@@ -168,21 +163,15 @@ fn fill_last_rows(
     queens: &mut Vec<(u32, u32)>,
 ) -> Result<SearchStatus> {
     let squares = relaxation.get_active_squares().iter();
-    let positions: Vec<_> =
-        squares.map(|&lines| residual.get_position(relaxation.convert_square(lines))).collect();
-    let (mut open_rows, mut open_cols): (Vec<_>, Vec<_>) = positions.iter().copied().unzip();
-    for lines in [&mut open_rows, &mut open_cols] {
-        lines.sort_unstable();
-        lines.dedup();
-    }
+    let positions = Vec::from_iter(squares.map(|&lines| get_position(residual, lines)));
+    let rows = Vec::from_iter(positions.iter().map(|it| it.0).sorted_unstable().dedup());
+    let cols = Vec::from_iter(positions.iter().map(|it| it.1).sorted_unstable().dedup());
     let find_index = |lines: &[u32], line: u32| lines.partition_point(|&other| other < line);
-    let squares = positions
-        .iter()
-        .map(|&(row, col)| (find_index(&open_rows, row), find_index(&open_cols, col)))
-        .collect();
-    let domains = Domains::from_squares(open_rows, open_cols, squares);
+    let squares =
+        positions.iter().map(|it| (find_index(&rows, it.0), find_index(&cols, it.1))).collect();
+    let domains = Domains::from_squares(rows, cols, squares);
     let mut search = Backtracker::new(&domains, Order::MostConstrained)?;
-    let status = search.resume(context, &domains, LAST_ROWS_NODE_BUDGET)?;
+    let status = search.resume(context, &domains, UNGUIDED_NODE_BUDGET)?;
     relaxation.step_count +=
         (search.node_count + 8 * positions.len() as u64) * domains.get_word_count();
     if status == SearchStatus::Satisfiable {

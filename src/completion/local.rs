@@ -1,8 +1,8 @@
 //! The local search, with the given queens pinned.
 
-use super::problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Strategy};
+use super::problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Setup, Strategy};
 use crate::error::check_invariant;
-use crate::local_search::{self, Completion};
+use crate::local_search::{Completion, complete_board};
 use crate::model::Board;
 use crate::residual::check_no_attack;
 use crate::runtime::Method;
@@ -13,26 +13,20 @@ pub(super) struct LocalSearch;
 impl Strategy for LocalSearch {
     /// The kernels know no forbidden squares. The queens that land on one are placed again.
     fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision {
-        let Problem { context, backends, given, forbidden, empty_rows, .. } = *problem;
+        let Problem { setup: Setup { context, backend, forbidden, .. }, given, empty_rows, .. } =
+            *problem;
         if !forbidden.is_empty() && empty_rows <= MAX_BACKTRACKING_FIRST {
             return Ok(None);
         }
         context.set_method(Method::LocalSearch);
-        let solution = match local_search::complete_board(
-            context,
-            backends.search,
-            given,
-            empty_rows,
-            round,
-            seeds,
-        )? {
+        let solution = match complete_board(context, backend, given, empty_rows, round, seeds)? {
             Completion::Solved(solution) => *solution,
             Completion::Stalled => return Ok(None),
             Completion::GivenQueensAttack => {
                 context.set_method(Method::Precheck);
-                check_no_attack(context, backends.conflicts, given)?;
-                return check_invariant("attacks found by the conflict count", true, false)
-                    .map(|()| None);
+                check_no_attack(context, backend, given)?;
+                let quantity = "attacks found by the conflict count";
+                return check_invariant(quantity, true, false).map(|()| None);
             }
         };
         let violations = forbidden.find_violations(solution.board().cols());

@@ -40,16 +40,15 @@ impl Strategy for Matching {
             return Ok(None);
         }
         let residual = problem.get_residual()?;
-        problem.context.set_method(Method::Matching);
-        let mut matcher = Matcher::new(problem.context, residual, seeds)?;
+        problem.setup.context.set_method(Method::Matching);
+        let mut matcher = Matcher::new(problem.setup.context, residual, seeds)?;
         // Rows with few squares go first, while their paths are short.
         let mut rows: Vec<_> = (0..residual.rows.len()).collect();
         rows.sort_by_cached_key(|&row| bitset::count_ones(matcher.get_squares(row)));
         for row in rows {
             if !matcher.augment(row)? {
-                return return_proof(Proof::NoMatching {
-                    row_count: matcher.pairs.violator_len as u32,
-                });
+                let row_count = matcher.pairs.violator_len as u32;
+                return return_proof(Proof::NoMatching { row_count });
             }
         }
         if !matcher.resolve_diagonal_conflicts()? {
@@ -63,24 +62,17 @@ impl Strategy for Matching {
 impl<'a> Matcher<'a> {
     fn new(
         context: &'a Context,
-        residual: &'a ResidualProblem<'a>,
+        residual: &'a ResidualProblem,
         seeds: &'a mut SeedStream,
     ) -> Result<Self> {
         let queens = residual.rows.len();
         let width = queens.div_ceil(64).max(1);
-        let mut open = Vec::new();
-        memory::reserve(&mut open, queens * width)?;
-        open.resize(queens * width, 0);
-        context.parallel_map(
-            open.chunks_mut(64 * width).zip((0..).step_by(64)),
-            |(open, first_row)| {
-                for (squares, row) in open.chunks_mut(width).zip(first_row..) {
-                    residual
-                        .iter_safe_cols(row)
-                        .for_each(|col| squares[col / 64] |= 1 << (col % 64));
-                }
-            },
-        )?;
+        let mut open = memory::allocate_zeroed(queens * width)?;
+        context.parallel_map(open.chunks_mut(64 * width).enumerate(), |(task, open)| {
+            for (squares, row) in open.chunks_mut(width).zip(64 * task..) {
+                residual.iter_safe_cols(row).for_each(|col| bitset::set_bit(squares, col as u64));
+            }
+        })?;
         Ok(Self { context, residual, seeds, width, open, pairs: BipartiteMatching::new(queens) })
     }
 
@@ -93,9 +85,8 @@ impl<'a> Matcher<'a> {
         let first_word = reduce_range(self.seeds.next_seed(), self.width as u32) as usize;
         let (open, width) = (&self.open, self.width);
         let words = (first_word..width).chain(0..first_word);
-        Ok(self
-            .pairs
-            .augment(row, |row| words.clone().map(move |word| (word, open[row * width + word]))))
+        let iter_words = |row| words.clone().map(move |word| (word, open[row * width + word]));
+        Ok(self.pairs.augment(row, iter_words))
     }
 
     /// Closes a row's square and finds it another. If there is none, nothing changes.
@@ -134,12 +125,11 @@ impl<'a> Matcher<'a> {
     /// Pairs of queens, each a row and a column, that share a diagonal.
     fn find_conflicts(&self) -> Vec<[(usize, usize); 2]> {
         let ResidualProblem { n, rows, cols, .. } = self.residual;
-        let mut owners = HashMap::new();
-        let mut conflicts = Vec::new();
+        let (mut owners, mut conflicts) = (HashMap::new(), Vec::new());
         for (row, &col) in self.pairs.col_of.iter().enumerate() {
             for kind in [Line::Diag, Line::Anti] {
-                let line = (kind as u8, kind.index(*n, rows[row], cols[col]));
-                conflicts.extend(owners.insert(line, (row, col)).map(|owner| [owner, (row, col)]));
+                let owner = owners.insert((kind, kind.index(*n, rows[row], cols[col])), (row, col));
+                conflicts.extend(owner.map(|owner| [owner, (row, col)]));
             }
         }
         conflicts

@@ -15,8 +15,8 @@ mod relaxation;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use problem::Backends;
-use problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Strategy, return_proof};
+pub(crate) use problem::CompletionBackend;
+use problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Setup, Strategy, return_proof};
 
 use crate::check::PendingSolution;
 use crate::error::Result;
@@ -28,18 +28,19 @@ use crate::util::random::SeedStream;
 /// Returns a completion of `given`, and the number of rows that it filled.
 pub(crate) fn complete(
     context: &Context,
-    backends: Backends,
+    backend: &dyn CompletionBackend,
     given: &Board,
     forbidden: &Forbidden,
     seeds: &mut SeedStream,
 ) -> Result<(PendingSolution, u32)> {
-    let problem = Problem::new(context, backends, given, forbidden, u32::MAX, run_portfolio)?;
+    let setup = Setup { context, backend, forbidden, portfolio: run_portfolio };
+    let problem = Problem::new(setup, given, u32::MAX)?;
     let solution = run_portfolio(&problem, seeds)?;
     Ok((solution.expect("budgets double, so no search reaches the last round"), problem.empty_rows))
 }
 
 fn run_portfolio(problem: &Problem, seeds: &mut SeedStream) -> Decision {
-    let Problem { context, given, forbidden, empty_rows, last_round, .. } = *problem;
+    let Problem { setup: Setup { context, forbidden, .. }, given, empty_rows, .. } = *problem;
     context.set_method(Method::Precheck);
     check_not_forbidden(given, forbidden)?;
     // A queen attacks at most three squares of a row or column, so fewer than N/3 block none.
@@ -58,7 +59,7 @@ fn run_portfolio(problem: &Problem, seeds: &mut SeedStream) -> Decision {
         Box::new(backtracking::Backtracking::default()),
     ];
     portfolio.rotate_right(usize::from(empty_rows <= MAX_BACKTRACKING_FIRST));
-    for round in 0..=last_round {
+    for round in 0..=problem.last_round {
         for strategy in &mut portfolio {
             context.enter_phase(Phase::Exact);
             if let Some(solution) = strategy.run(problem, round, seeds)? {

@@ -17,7 +17,7 @@ pub(super) const MAX_BACKTRACKING_FIRST: u32 = 64;
 
 /// With this many rows left, a node of backtracking prunes almost as well as one of guided search,
 /// at 1/1000 of the cost.
-pub(super) const LAST_ROWS: usize = 24;
+pub(super) const MAX_UNGUIDED_ROWS: usize = 24;
 
 /// The less suitable of backtracking and guided search gets this fraction of a round's budget.
 pub(super) const SECONDARY_BUDGET_DIVISOR: u64 = 16;
@@ -39,53 +39,38 @@ pub(super) trait Strategy {
     fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision;
 }
 
-pub(super) type Portfolio = fn(&Problem, &mut SeedStream) -> Decision;
+/// A backend with the kernels that a completion needs.
+pub(crate) trait CompletionBackend: SearchBackend + ConflictBackend {}
 
+impl<T: SearchBackend + ConflictBackend> CompletionBackend for T {}
+
+/// What a puzzle shares with its extensions.
 #[derive(Clone, Copy)]
-pub(crate) struct Backends<'a> {
-    pub search: &'a dyn SearchBackend,
-    pub conflicts: &'a dyn ConflictBackend,
+pub(super) struct Setup<'a> {
+    pub context: &'a Context,
+    pub backend: &'a dyn CompletionBackend,
+    pub forbidden: &'a Forbidden,
+    pub portfolio: fn(&Problem, &mut SeedStream) -> Decision,
 }
 
 pub(super) struct Problem<'a> {
-    pub context: &'a Context,
-    pub backends: Backends<'a>,
+    pub setup: Setup<'a>,
     pub given: &'a Board,
-    pub forbidden: &'a Forbidden,
     pub empty_rows: u32,
     /// The portfolio gives up after this round.
     pub last_round: u32,
     /// The first round in which the narrow lines may start another portfolio. Two for one round
     /// would take time exponential in the depth of the nesting.
     pub next_narrow_round: Cell<u32>,
-    portfolio: Portfolio,
     residual: OnceCell<ResidualProblem<'a>>,
     square_count: OnceCell<u64>,
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(
-        context: &'a Context,
-        backends: Backends<'a>,
-        given: &'a Board,
-        forbidden: &'a Forbidden,
-        last_round: u32,
-        portfolio: Portfolio,
-    ) -> Result<Self> {
-        let empty_rows = given.n() - verify::count_queens(context, given)?;
+    pub fn new(setup: Setup<'a>, given: &'a Board, last_round: u32) -> Result<Self> {
+        let empty_rows = given.n() - verify::count_queens(setup.context, given)?;
         let (next_narrow_round, residual, square_count) = Default::default();
-        Ok(Self {
-            context,
-            backends,
-            given,
-            forbidden,
-            empty_rows,
-            last_round,
-            next_narrow_round,
-            portfolio,
-            residual,
-            square_count,
-        })
+        Ok(Self { setup, given, empty_rows, last_round, next_narrow_round, residual, square_count })
     }
 
     /// Fails with a proof if two given queens attack each other.
@@ -93,9 +78,10 @@ impl<'a> Problem<'a> {
         if let Some(residual) = self.residual.get() {
             return Ok(residual);
         }
-        check_no_attack(self.context, self.backends.conflicts, self.given)?;
-        self.context.enter_phase(Phase::Exact);
-        let residual = ResidualProblem::new(self.context, self.given, self.forbidden)?;
+        let Setup { context, backend, forbidden, .. } = self.setup;
+        check_no_attack(context, backend, self.given)?;
+        context.enter_phase(Phase::Exact);
+        let residual = ResidualProblem::new(context, self.given, forbidden)?;
         Ok(self.residual.get_or_init(|| residual))
     }
 
@@ -107,13 +93,13 @@ impl<'a> Problem<'a> {
     /// Whether the tree is too wide for backtracking alone, so that guidance is worth its cost.
     pub fn needs_guidance(&self) -> Result<bool> {
         let empty_rows = u64::from(self.empty_rows);
-        Ok(empty_rows > LAST_ROWS as u64 && self.estimate_square_count()? > 12 * empty_rows)
+        Ok(empty_rows > MAX_UNGUIDED_ROWS as u64 && self.estimate_square_count()? > 12 * empty_rows)
     }
 
     /// The given board with `queens` added, each a row and a column.
     pub fn extend_given(&self, queens: impl IntoIterator<Item = (u32, u32)>) -> Result<Board> {
-        let copy_given = || InitialBoard::from_board(self.given).build(self.context);
-        let mut board = self.context.with_phase(Phase::Start, copy_given)?;
+        let copy_given = || InitialBoard::from_board(self.given).build(self.setup.context);
+        let mut board = self.setup.context.with_phase(Phase::Start, copy_given)?;
         queens.into_iter().for_each(|(row, col)| board.cols[row as usize] = col);
         Ok(board)
     }
@@ -123,17 +109,11 @@ impl<'a> Problem<'a> {
         Ok(Some(PendingSolution::new(self.extend_given(queens)?)))
     }
 
-    /// Runs the portfolio on `board`, which extends the given one.
-    pub fn solve_extension(
-        &self,
-        board: &Board,
-        last_round: u32,
-        seeds: &mut SeedStream,
-    ) -> Decision {
-        let Self { context, backends, forbidden, portfolio, .. } = *self;
+    /// Runs the portfolio up to `round` on `board`, which extends the given one.
+    pub fn solve_extension(&self, board: &Board, round: u32, seeds: &mut SeedStream) -> Decision {
+        let Setup { context, portfolio, .. } = self.setup;
         let method = context.get_method();
-        let problem = Problem::new(context, backends, board, forbidden, last_round, portfolio)?;
-        let decision = portfolio(&problem, seeds);
+        let decision = portfolio(&Problem::new(self.setup, board, round)?, seeds);
         method.into_iter().for_each(|method| context.set_method(method));
         decision
     }
@@ -147,23 +127,18 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// Completes `attempt`, a nearly full extension of the given board, as a smaller puzzle. That
-    /// also frees other rows, at random. A failure proves nothing.
-    pub fn finish_attempt(
-        &self,
-        mut attempt: Board,
-        round: u32,
-        seeds: &mut SeedStream,
-    ) -> Decision {
-        let (residual, missing_count) = (self.get_residual()?, attempt.n() - attempt.placed());
+    /// Completes `board`, a nearly full extension of the given one, as a smaller puzzle. That also
+    /// frees other rows, at random. A failure proves nothing.
+    pub fn finish_attempt(&self, mut board: Board, round: u32, seeds: &mut SeedStream) -> Decision {
+        let (residual, missing_count) = (self.get_residual()?, board.n() - board.placed());
         let freed_count = u64::from(missing_count).max(32) << round.min(24);
         if freed_count + u64::from(missing_count) > u64::from(self.empty_rows) * 7 / 8 {
             return Ok(None);
         }
         for _ in 0..freed_count {
-            let index = seeds.sample_below(self.empty_rows) as usize;
-            attempt.cols[residual.get_position((index, 0)).0 as usize] = Board::EMPTY;
+            let row = residual.rows[seeds.sample_below(self.empty_rows) as usize];
+            board.cols[row as usize] = Board::EMPTY;
         }
-        self.try_extension(&attempt, round, seeds)
+        self.try_extension(&board, round, seeds)
     }
 }

@@ -12,7 +12,7 @@ use super::certificate::{Lines, is_refutation};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory;
-use crate::residual::{ResidualProblem, Square};
+use crate::residual::ResidualProblem;
 use crate::runtime::Context;
 use crate::util::random::get_scatter_stride;
 
@@ -32,7 +32,7 @@ pub(super) enum RelaxationStatus {
     Unknown,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Relaxation {
     row_count: usize,
     /// The first `masses.len()` are active.
@@ -65,9 +65,8 @@ impl Relaxation {
             let (board_row, board_col) = residual.get_position(square);
             let [diag, anti] = [Line::Diag, Line::Anti].map(|kind| {
                 let next_index = (2 * row_count + diagonals.len()) as u32;
-                *diagonals
-                    .entry(2 * kind.index(residual.n, board_row, board_col) + kind as u64)
-                    .or_insert(next_index)
+                let key = 2 * kind.index(residual.n, board_row, board_col) + kind as u64;
+                *diagonals.entry(key).or_insert(next_index)
             });
             memory::push(&mut squares, [row as u32, (row_count + col) as u32, diag, anti])?;
         }
@@ -76,44 +75,29 @@ impl Relaxation {
         memory::check_available_memory(64 * len as u64)?;
         let squares = (0..len).map(|index| squares[index * stride % len]).collect();
         let weights = vec![0.0; 2 * row_count + diagonals.len()];
-        let (masses, lines, previous_weights, factors) = Default::default();
-        let mut relaxation = Self {
-            row_count,
-            squares,
-            masses,
-            lines,
-            weights: Vec::new(),
-            previous_weights,
-            momentum_rounds: 0,
-            factors,
-            step_count: 0,
-        };
+        let mut relaxation = Self { row_count, squares, ..Self::default() };
         relaxation.restore(&Snapshot { square_count: len, weights });
         Ok(relaxation)
     }
 
-    pub(super) fn get_active_squares(&self) -> &[Lines] {
+    pub fn get_active_squares(&self) -> &[Lines] {
         &self.squares[..self.masses.len()]
     }
 
-    pub(super) fn get_masses(&self) -> &[f64] {
+    pub fn get_masses(&self) -> &[f64] {
         &self.masses
     }
 
-    pub(super) fn convert_square(&self, lines: Lines) -> Square {
-        (lines[0] as usize, lines[1] as usize - self.row_count)
-    }
-
     /// Whether exactly `count` rows and `count` columns have a square.
-    pub(super) fn has_open_lines(&self, count: usize) -> bool {
+    pub fn has_open_lines(&self, count: usize) -> bool {
         self.lines[0].len() == count && self.lines[1].len() == count
     }
 
-    pub(super) fn create_snapshot(&self) -> Snapshot {
+    pub fn create_snapshot(&self) -> Snapshot {
         Snapshot { square_count: self.masses.len(), weights: self.weights.clone() }
     }
 
-    pub(super) fn restore(&mut self, snapshot: &Snapshot) {
+    pub fn restore(&mut self, snapshot: &Snapshot) {
         self.weights.clone_from(&snapshot.weights);
         self.masses.resize(snapshot.square_count, 0.0);
         self.recompute_masses();
@@ -145,7 +129,7 @@ impl Relaxation {
     }
 
     /// Deactivates the squares that satisfy `predicate`.
-    pub(super) fn remove_squares(&mut self, predicate: impl Fn(&Lines) -> bool) {
+    pub fn remove_squares(&mut self, predicate: impl Fn(&Lines) -> bool) {
         let mut index = 0;
         while index < self.masses.len() {
             if predicate(&self.squares[index]) {
@@ -159,7 +143,7 @@ impl Relaxation {
     }
 
     /// Returns the largest change of a weight, apart from its momentum.
-    pub(super) fn run_round(&mut self) -> f64 {
+    pub fn run_round(&mut self) -> f64 {
         let Self { squares, masses, lines, weights, previous_weights, factors, .. } = self;
         let momentum = f64::from(self.momentum_rounds) / f64::from(self.momentum_rounds + 3);
         let limit =
@@ -213,7 +197,7 @@ impl Relaxation {
     }
 
     /// Whether the weights, or their change since `earlier`, round to a certificate.
-    pub(super) fn is_refuted(&mut self, earlier: Option<&Snapshot>) -> bool {
+    pub fn is_refuted(&mut self, earlier: Option<&Snapshot>) -> bool {
         const SCALE: f64 = (1u64 << 30) as f64;
         let convert = |(line, weight): (usize, &f64)| {
             let weight =

@@ -29,11 +29,8 @@ fn is_solvable(cols: &mut [u32], forbidden: &Forbidden) -> bool {
 
 /// Blocks the squares of the first `row_count` rows, except for `open_count` in each at random
 /// among the first `width` columns.
-fn block_randomly(
-    n: u32,
-    [row_count, width, open_count]: [u32; 3],
-    seeds: &mut SeedStream,
-) -> Forbidden {
+fn block_randomly(n: u32, shape: [u32; 3], seeds: &mut SeedStream) -> Forbidden {
+    let [row_count, width, open_count] = shape;
     Forbidden::new().block_squares((0..row_count).flat_map(|row| {
         let mut cols = Vec::from_iter(0..n);
         seeds.shuffle(&mut cols[..width as usize]);
@@ -51,12 +48,10 @@ fn decide(
 ) -> Option<(Option<Proof>, Method)> {
     let (context, given, seeds) =
         (&Context::for_test(), &Board::empty(n).unwrap(), &mut SeedStream::new(1));
-    let backends = Backends { search: &Cpu, conflicts: &Cpu };
-    let problem =
-        Problem::new(context, backends, given, forbidden, round_count, run_portfolio).unwrap();
-    let proof = match (0..round_count)
-        .find_map(|round| strategy.run(&problem, round, seeds).transpose())?
-    {
+    let setup = Setup { context, backend: &Cpu, forbidden, portfolio: run_portfolio };
+    let problem = Problem::new(setup, given, round_count).unwrap();
+    let decision = (0..round_count).find_map(|it| strategy.run(&problem, it, seeds).transpose());
+    let proof = match decision? {
         Ok(solution) => {
             assert!(forbidden.find_violations(solution.check(context).unwrap().cols()).is_empty());
             None
@@ -107,20 +102,16 @@ fn matching_agrees_with_brute_force() {
 #[test]
 fn relaxation_and_guided_search_agree_with_brute_force() {
     let verdicts = list_verdicts(guided::GuidedSearch::default, 26, &[4, 5, 6, 7], 8);
-    assert_includes(
-        verdicts,
-        &["guided_search: Solved", "guided_search: Exhausted", "relaxation: Relaxation"],
-    );
+    let expected = ["guided_search: Solved", "guided_search: Exhausted", "relaxation: Relaxation"];
+    assert_includes(verdicts, &expected);
 }
 
 #[test]
 fn heuristics_prove_nothing() {
     let forbidden = Forbidden::new().block_squares((0..100).map(|col| (7, col)));
     assert_eq!(decide(local::LocalSearch, 100, &forbidden, 3), None);
-    assert_eq!(
-        decide(local::LocalSearch, 100, &Forbidden::new(), 8),
-        Some((None, Method::LocalSearch))
-    );
+    let verdict = decide(local::LocalSearch, 100, &Forbidden::new(), 8);
+    assert_eq!(verdict, Some((None, Method::LocalSearch)));
 }
 
 /// The rest of a board of 150 is so open that only the narrow rows decide it.
@@ -140,11 +131,8 @@ fn narrow_search_agrees_with_brute_force() {
             .block_squares(forbidden.squares().iter().map(|&(row, col)| (col, row)));
         for forbidden in [forbidden, transposed] {
             let (proof, _) = decide(narrow::NarrowSearch::AllLines, 150, &forbidden, 8).unwrap();
-            assert_eq!(
-                proof,
-                (!expected).then_some(Proof::NarrowLines { line_count: 10 }),
-                "seed {seed}"
-            );
+            let refutation = Proof::NarrowLines { line_count: 10 };
+            assert_eq!(proof, (!expected).then_some(refutation), "seed {seed}");
         }
         solvable_count += u32::from(expected);
     }

@@ -15,7 +15,7 @@ use super::checkpoint::LATEST_VERSION;
 use super::cpu::CpuCounter;
 use super::gpu::GpuCounter;
 use super::plan::Plan;
-use super::pool::{LoadGpus, Processors, WorkerStatistics, check_count_size};
+use super::pool::{LoadGpus, Processors, SharedJob, check_count_size};
 use super::task::Task;
 use crate::error::{Error, Result};
 use crate::gpu::{Adapter, Gpu};
@@ -93,12 +93,8 @@ struct Estimator<'a> {
     is_cpu_finished: AtomicBool,
 }
 
-pub(crate) fn estimate_count(
-    context: &Context,
-    Processors { uses_cpu, load_gpus }: Processors,
-    (n, seed): (u32, u64),
-    statistics: &mut WorkerStatistics,
-) -> Result<Extrapolation> {
+pub(crate) fn estimate_count(job: SharedJob, n: u32, seed: u64) -> Result<Extrapolation> {
+    let SharedJob { context, processors: Processors { uses_cpu, load_gpus }, statistics } = job;
     check_count_size(context, n, LATEST_VERSION)?;
     context.enter_phase(Phase::Count);
     context.record_progress(0, 1000);

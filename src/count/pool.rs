@@ -43,6 +43,13 @@ pub(crate) struct Processors<'a> {
     pub load_gpus: Option<LoadGpus<'a>>,
 }
 
+/// A job whose tasks several workers share.
+pub(crate) struct SharedJob<'a> {
+    pub context: &'a Context,
+    pub processors: Processors<'a>,
+    pub statistics: &'a mut WorkerStatistics,
+}
+
 /// What each worker has contributed.
 #[derive(Default)]
 pub(crate) struct WorkerStatistics {
@@ -96,12 +103,13 @@ pub(super) fn check_count_size(context: &Context, n: u32, version: u32) -> Resul
 }
 
 pub(crate) fn run_shard(
-    context: &Context,
-    mut processors: Processors,
-    (n, shard, seed): (u32, Shard, u64),
+    job: SharedJob,
+    n: u32,
+    shard: Shard,
+    seed: u64,
     options: &CountOptions,
-    statistics: &mut WorkerStatistics,
 ) -> Result<Subtotal> {
+    let SharedJob { context, mut processors, statistics } = job;
     let version = options.checkpoint_version.unwrap_or(LATEST_VERSION);
     check_range("the checkpoint version", version, 1..=LATEST_VERSION)?;
     check_range("N", n, 1..=get_max_n(LATEST_VERSION))?;

@@ -38,22 +38,15 @@ impl CompletionBatches {
         let last_row_count =
             if given.n() <= u32::BITS { domains.get_queen_count().min(LAST_ROWS) } else { 0 };
         let depth = domains.get_queen_count() - last_row_count;
-        let search = Backtracker::new(
-            domains,
-            if last_row_count > 0 { Order::Lexicographic } else { order },
-        )?
-        .stop_at(depth);
+        let order = if last_row_count > 0 { Order::Lexicographic } else { order };
+        let search = Backtracker::new(domains, order)?.stop_at(depth);
         let frontiers = (0..=last_row_count).map(|_| Frontier::default()).collect();
         let get_forbidden_cols =
             |row| (0..given.n()).map(|col| u64::from(forbidden.contains(row, col)) << col).sum();
         let row_count = if last_row_count > 0 { given.n() } else { 0 };
-        Ok(Self {
-            forbidden_cols: (0..row_count).map(get_forbidden_cols).collect(),
-            search,
-            cols: given.cols().to_vec(),
-            last_rows: domains.rows[depth..].to_vec(),
-            frontiers,
-        })
+        let forbidden_cols = (0..row_count).map(get_forbidden_cols).collect();
+        let (cols, last_rows) = (given.cols().to_vec(), domains.rows[depth..].to_vec());
+        Ok(Self { search, cols, last_rows, frontiers, forbidden_cols })
     }
 
     /// Moves to the next batch, and returns its size, which may be zero.
@@ -70,21 +63,17 @@ impl CompletionBatches {
         let n = self.cols.len() as u32;
         let mut occupied = [0u64; 3];
         for (row, &col) in (0..).zip(&self.cols).filter(|&(_, &col)| col != Board::EMPTY) {
-            Line::ALL
-                .iter()
-                .for_each(|&kind| occupied[kind as usize] |= 1 << kind.index(n, row, col));
+            for kind in Line::ALL {
+                occupied[kind as usize] |= 1 << kind.index(n, row, col);
+            }
         }
-        let open = |row: u32| {
-            !Line::ALL.iter().fold(self.forbidden_cols[row as usize], |all, &kind| {
-                all | occupied[kind as usize] >> kind.offset(n, row)
-            }) as u32
-        };
-        let gap = |index: usize| {
-            self.last_rows.get(index + 1).map_or(0, |next| next - self.last_rows[index])
-        };
-        let rows = Row::from_open_cols(
-            self.last_rows.iter().enumerate().map(|(index, &row)| (open(row), gap(index))),
-        );
+        let rows = self.last_rows.iter().enumerate().map(|(index, &row)| {
+            let [diags, antis, cols] =
+                Line::ALL.map(|it| occupied[it as usize] >> it.offset(n, row));
+            let gap = self.last_rows.get(index + 1).map_or(0, |next| next - row);
+            (!(self.forbidden_cols[row as usize] | diags | antis | cols) as u32, gap)
+        });
+        let rows = Row::from_open_cols(rows);
 
         let frontiers = &mut self.frontiers;
         frontiers[0].reset([(!occupied[Line::Col as usize] & low_bits(n)) as u32, 0, 0]);

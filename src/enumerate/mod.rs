@@ -29,13 +29,8 @@ impl Enumerator {
         memory::check_available_memory(17 * u64::from(given.n()))?;
         let domains = build_domains(context, given, forbidden)?;
         let batches = CompletionBatches::new(&domains, given, forbidden, Order::Lexicographic)?;
-        Ok(Self {
-            given: given.clone(),
-            forbidden: forbidden.clone(),
-            domains,
-            batches,
-            pending: Vec::new(),
-        })
+        let (given, forbidden) = (given.clone(), forbidden.clone());
+        Ok(Self { given, forbidden, domains, batches, pending: Vec::new() })
     }
 
     pub fn find_next(&mut self, context: &Context, unique: bool) -> Result<Option<Board>> {
@@ -83,14 +78,10 @@ pub(crate) fn count_completions(
         }
         let mut count = 0;
         while let Some(batch_len) = batches.next_batch(context, domains)? {
-            count += if unique {
-                let batch = batches.pack_batch().into_iter();
-                batch
-                    .filter(|&packed| is_canonical(batches.unpack(packed), given, forbidden))
-                    .count()
-            } else {
-                batch_len
-            } as u128;
+            let batch = if unique { batches.pack_batch() } else { Vec::new() };
+            let repeats =
+                batch.iter().filter(|&&it| !is_canonical(batches.unpack(it), given, forbidden));
+            count += (batch_len - repeats.count()) as u128;
         }
         context.report_progress(tasks_done.fetch_add(1, Relaxed) + 1, task_count as u64)?;
         Ok(count)
@@ -101,14 +92,11 @@ pub(crate) fn count_completions(
 /// Returns [`Error::Impossible`] if an empty board of `n` has no solution.
 pub(crate) fn check_solvable(context: &Context, n: u32) -> Result<()> {
     // The explicit construction solves every larger board.
-    if n >= 4
+    let is_solvable = n >= 4
         || Enumerator::new(context, &Board::empty(n)?, &Forbidden::new())?
             .find_next(context, false)?
-            .is_some()
-    {
-        return Ok(());
-    }
-    Err(Error::Impossible(Proof::Exhausted))
+            .is_some();
+    if is_solvable { Ok(()) } else { Err(Error::Impossible(Proof::Exhausted)) }
 }
 
 fn build_domains(context: &Context, given: &Board, forbidden: &Forbidden) -> Result<Domains> {

@@ -19,6 +19,12 @@ pub(crate) enum Array<T> {
     Mapped { pages: MmapMut, len: usize },
 }
 
+impl<T> Default for Array<T> {
+    fn default() -> Self {
+        Self::Heap(Vec::new())
+    }
+}
+
 impl<T: Pod> Array<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
@@ -70,7 +76,7 @@ pub(crate) fn allocate_zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
 }
 
 /// Reserves capacity for `additional` items, with an error where `Vec::reserve` would abort.
-pub(crate) fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
+fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
     let bytes = (additional as u64).saturating_mul(size_of::<T>() as u64);
     check_available_memory(bytes)?;
     items.try_reserve_exact(additional).map_err(|_| out_of_memory_error(bytes))

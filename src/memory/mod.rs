@@ -4,7 +4,7 @@ mod allocation;
 mod available;
 mod cgroup;
 
-pub(crate) use allocation::{Array, allocate_zeroed, grow, push, reserve, reserve_huge_pages};
+pub(crate) use allocation::{Array, allocate_zeroed, grow, push, reserve_huge_pages};
 pub(crate) use available::check_available_memory;
 
 /// Starts loading `items[index]` into the cache. An out-of-range `index` has no effect.

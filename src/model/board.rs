@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Integer, convert_cols};
@@ -43,9 +44,8 @@ impl Board {
         // Adding one wraps EMPTY to zero. A maximum vectorises, and a search does not.
         if cols.iter().fold(0, |max, col| col.wrapping_add(1).max(max)) > n {
             let row = cols.iter().position(|col| col.wrapping_add(1) > n).unwrap_or_default();
-            return Err(
-                InputError::ColumnOffBoard { row: row as u32, col: cols[row].into(), n }.into()
-            );
+            let (row, col) = (row as u32, cols[row].into());
+            return Err(InputError::ColumnOffBoard { row, col, n }.into());
         }
         Ok(Self { cols })
     }
@@ -110,13 +110,11 @@ impl Board {
     /// row.
     pub fn display(&self, base: u32) -> impl fmt::Display + '_ {
         fmt::from_fn(move |f| {
-            (0..self.n()).try_for_each(|row| {
-                let separator = if row == 0 { "" } else { " " };
-                match self.col(row) {
-                    Some(col) => write!(f, "{separator}{}", u64::from(col) + u64::from(base)),
-                    None => write!(f, "{separator}_"),
-                }
-            })
+            let cols = self.cols.iter().format_with(" ", |&col, write| match col {
+                Self::EMPTY => write(&'_'),
+                _ => write(&(u64::from(col) + u64::from(base))),
+            });
+            write!(f, "{cols}")
         })
     }
 }

@@ -123,10 +123,7 @@ impl Forbidden {
         self.diagonals.iter().try_for_each(|difference| {
             check_range("|row - col| of a diagonal", difference.unsigned_abs(), 0..=max)
         })?;
-        check_range(
-            "row + col of an anti-diagonal",
-            self.anti_diagonals.last().copied().unwrap_or(0),
-            0..=2 * max,
-        )
+        let max_sum = self.anti_diagonals.last().copied().unwrap_or(0);
+        check_range("row + col of an anti-diagonal", max_sum, 0..=2 * max)
     }
 }

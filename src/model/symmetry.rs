@@ -48,11 +48,12 @@ impl Board {
         let turned_back = transposed.mirror_rows();
         let [mirrored, turned, half_turned, anti_transposed] =
             [self, &transposed, &upside_down, &turned_back].map(Self::mirror_cols);
+        let (original, back) = (self.clone(), turned_back);
         Ok([
-            self.clone(),
+            original,
             turned,
             half_turned,
-            turned_back,
+            back,
             mirrored,
             transposed,
             upside_down,

@@ -3,6 +3,8 @@
 //! A search first removes a queen of each attacking pair. It then fills the empty rows, and removes
 //! every queen that a new one attacks, until the limit on removals is reached.
 
+use itertools::Itertools;
+
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory::{self, Array};
@@ -42,8 +44,6 @@ struct Search<'a> {
     placed: Vec<Position>,
     max_removed: usize,
     remaining_steps: u64,
-    /// The clock is checked each time that this wraps.
-    poll_countdown: u16,
 }
 
 /// Returns a repair and whether it is proved minimal, or `None` if too many queens must move.
@@ -61,10 +61,9 @@ pub(super) fn find_repair(
         context.counters.candidates.add(step_budget - search.remaining_steps);
         if is_found {
             let mut board = board.clone();
-            let extra_queens = (board.n()..)
-                .zip(extra_queens)
-                .filter(|(queen, _)| !search.removed.contains(queen));
-            for &(row, col) in extra_queens.map(|(_, position)| position).chain(&search.placed) {
+            let extras =
+                (board.n()..).zip(extra_queens).filter(|it| !search.removed.contains(&it.0));
+            for &(row, col) in extras.map(|(_, position)| position).chain(&search.placed) {
                 board.cols[row as usize] = col;
             }
             return Ok(Some((board, unfinished_count == 0)));
@@ -82,27 +81,17 @@ fn is_attack(a: Position, b: Position) -> bool {
 }
 
 impl<'a> Search<'a> {
-    fn new(
-        context: &'a Context,
-        board: &'a Board,
-        extra_queens: &'a [Position],
-    ) -> Result<Option<Self>> {
+    fn new(context: &'a Context, board: &'a Board, extras: &'a [Position]) -> Result<Option<Self>> {
         let n = board.n();
         if n > MAX_N {
             return Ok(None);
         }
         memory::check_available_memory(20 * u64::from(n))?;
-        let queens = || {
-            board
-                .queens()
-                .map(|queen| (queen.0, queen))
-                .chain((n..).zip(extra_queens.iter().copied()))
-        };
         let claims = context.try_parallel_map(Line::ALL, |kind| {
-            let (mut owners, mut involved) =
-                (Array::<u32>::zeroed(kind.count(n) as usize)?, Vec::new());
-            let entries = &mut *owners;
-            for (queen, (row, col)) in queens() {
+            let (mut owners, mut involved) = (Array::zeroed(kind.count(n) as usize)?, Vec::new());
+            let (entries, queens): (&mut [u32], _) =
+                (&mut owners, board.queens().map(|it| (it.0, it)));
+            for (queen, (row, col)) in queens.chain((n..).zip(extras.iter().copied())) {
                 match &mut entries[kind.index(n, row, col) as usize] {
                     owner @ 0 => *owner = queen + 1,
                     _ if involved.len() > MAX_ATTACKING_PAIRS => break,
@@ -114,27 +103,20 @@ impl<'a> Search<'a> {
         let (owners, pairs): (Vec<_>, Vec<_>) = claims.into_iter().unzip();
         let mut pairs = pairs.concat();
         let later_queens = pairs.iter().map(|pair| pair[1]).collect();
-        pairs.extend(
-            (n..)
-                .zip(extra_queens)
-                .take(MAX_ATTACKING_PAIRS + 1)
-                .map(|(queen, position)| [position.0, queen]),
-        );
-        let empty_rows: Vec<_> =
-            (0..n).filter(|&row| board.col(row).is_none()).take(MAX_MOVES + 1).collect();
+        let shared_rows = (n..).zip(extras).map(|(queen, position)| [position.0, queen]);
+        pairs.extend(shared_rows.take(MAX_ATTACKING_PAIRS + 1));
+        let empty_rows = (0..n).filter(|&row| board.col(row).is_none());
+        let empty_rows = Vec::from_iter(empty_rows.take(MAX_MOVES + 1));
         if pairs.len() > MAX_ATTACKING_PAIRS || empty_rows.len() > MAX_MOVES {
             return Ok(None);
         }
-        let free_cols = (0..n)
-            .zip(&*owners[Line::Col as usize])
-            .filter(|&(_, &owner)| owner == 0)
-            .map(|(col, _)| col)
-            .collect();
-        let (attacking_pairs, removed, placed) = Default::default();
+        let col_owners = owners[Line::Col as usize].iter().take(n as usize);
+        let free_cols = col_owners.positions(|&owner| owner == 0).map(|col| col as u32).collect();
+        let (attacking_pairs, removed, placed, max_removed, remaining_steps) = Default::default();
         let mut search = Self {
             context,
             board,
-            extra_queens,
+            extra_queens: extras,
             owners,
             attacking_pairs,
             later_queens,
@@ -142,21 +124,14 @@ impl<'a> Search<'a> {
             free_cols,
             removed,
             placed,
-            max_removed: 0,
-            remaining_steps: 0,
-            poll_countdown: 0,
+            max_removed,
+            remaining_steps,
         };
-        let mut involved = pairs.concat();
-        involved.sort_unstable();
-        involved.dedup();
-        for (index, &later) in involved.iter().enumerate() {
-            let attacks = |&&earlier: &&Queen| {
-                is_attack(search.get_position(earlier), search.get_position(later))
-            };
-            let pairs: Vec<_> =
-                involved[..index].iter().filter(attacks).map(|&earlier| [later, earlier]).collect();
-            search.attacking_pairs.extend(pairs);
-        }
+        let involved = pairs.concat().into_iter().sorted_unstable().dedup();
+        let pairs = involved.array_combinations().map(|[earlier, later]| [later, earlier]);
+        let attacks =
+            pairs.filter(|&[a, b]| is_attack(search.get_position(a), search.get_position(b)));
+        search.attacking_pairs = attacks.sorted_unstable().collect();
         Ok(Some(search))
     }
 
@@ -168,8 +143,7 @@ impl<'a> Search<'a> {
     }
 
     fn take_step(&mut self) -> Result<bool> {
-        self.poll_countdown = self.poll_countdown.wrapping_sub(1);
-        if self.poll_countdown == 0 {
+        if self.remaining_steps.is_multiple_of(1 << 12) {
             self.context.check_interrupt()?;
         }
         self.remaining_steps = self.remaining_steps.saturating_sub(1);
@@ -201,16 +175,9 @@ impl<'a> Search<'a> {
 
     fn is_row_empty(&self, row: u32) -> bool {
         let Self { board, extra_queens, .. } = *self;
-        let extras = (board.n()..)
-            .zip(extra_queens)
-            .filter(|(_, position)| position.0 == row)
-            .map(|(queen, _)| queen);
-        board
-            .col(row)
-            .map(|_| row)
-            .into_iter()
-            .chain(extras)
-            .all(|queen| self.removed.contains(&queen))
+        let extras = (board.n()..).zip(extra_queens).filter(|(_, position)| position.0 == row);
+        let mut queens = extras.map(|(queen, _)| queen).chain(board.col(row).map(|_| row));
+        queens.all(|queen| self.removed.contains(&queen))
             && self.placed.iter().all(|position| position.0 != row)
     }
 
@@ -221,10 +188,8 @@ impl<'a> Search<'a> {
         let mut rows = self.empty_rows.iter().copied().chain(vacated().map(|position| position.0));
         let Some(row) = rows.find(|&row| self.is_row_empty(row)) else { return Ok(true) };
         // Without a further removal, only a column that is free already can be taken.
-        let mut free_cols: Vec<_> =
-            self.free_cols.iter().copied().chain(vacated().map(|position| position.1)).collect();
-        free_cols.sort_unstable();
-        free_cols.dedup();
+        let free_cols = self.free_cols.iter().copied().chain(vacated().map(|position| position.1));
+        let free_cols = Vec::from_iter(free_cols.sorted_unstable().dedup());
         let (removed_count, n) = (self.removed.len(), self.board.n());
         let other_cols = (0..if removed_count < self.max_removed { n } else { 0 })
             .filter(|col| free_cols.binary_search(col).is_err());

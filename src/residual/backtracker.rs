@@ -9,6 +9,7 @@ use std::ops::{Range, RangeInclusive};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u64x8};
 
+use super::Square;
 use super::bipartite::BipartiteMatching;
 use super::domains::{Domains, LANES};
 use crate::error::Result;
@@ -28,10 +29,14 @@ const MATCHED_ABOVE: usize = 24;
 const PROBED_ROWS: RangeInclusive<usize> = 13..=64;
 const PROBE_WORDS: u64 = 1 << 26;
 
+/// The planes of a grid, and the words in each.
+type Shape = (usize, usize);
+
 /// Which square is tried next.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Order {
     /// The first of the first empty row, so that solutions come in lexicographic order.
+    #[default]
     Lexicographic,
     /// One in the row or column with the smallest domain, which makes the tree far smaller.
     MostConstrained,
@@ -45,6 +50,7 @@ pub(crate) enum SearchStatus {
     Unknown,
 }
 
+#[derive(Default)]
 pub(crate) struct Backtracker {
     order: Order,
     grids: Array<u64>,
@@ -54,7 +60,7 @@ pub(crate) struct Backtracker {
     /// The search does not backtrack above this depth.
     root_depth: usize,
     /// With nothing to place there is one solution, to be found once.
-    is_fresh: bool,
+    has_started: bool,
     scratch: Vec<u64>,
     /// Whether the current node is new and awaits the probe.
     needs_probe: bool,
@@ -69,18 +75,7 @@ impl Backtracker {
         let mut grids = Array::zeroed((queen_count + 1) * size)?;
         grids[..size].copy_from_slice(&domains.safe);
         let (path, scratch) = (vec![(0, 0); queen_count], vec![0; size]);
-        Ok(Self {
-            order,
-            grids,
-            path,
-            depth: 0,
-            root_depth: 0,
-            is_fresh: true,
-            scratch,
-            needs_probe: false,
-            probe: None,
-            node_count: 0,
-        })
+        Ok(Self { order, grids, path, scratch, ..Self::default() })
     }
 
     /// Accepts a node at `depth` as a solution, if every remaining line has a square.
@@ -101,21 +96,22 @@ impl Backtracker {
         }
     }
 
-    /// Continues to the next solution, for at most `node_budget` placements.
+    /// Continues to the next solution, for at most `budget` placements.
     pub fn resume(
         &mut self,
         context: &Context,
         domains: &Domains,
-        node_budget: u64,
+        budget: u64,
     ) -> Result<SearchStatus> {
         if self.path.is_empty() {
-            return Ok(if std::mem::take(&mut self.is_fresh) {
-                SearchStatus::Satisfiable
-            } else {
+            let is_repeat = std::mem::replace(&mut self.has_started, true);
+            return Ok(if is_repeat {
                 SearchStatus::Unsatisfiable
+            } else {
+                SearchStatus::Satisfiable
             });
         }
-        let end = self.node_count.saturating_add(node_budget);
+        let end = self.node_count.saturating_add(budget);
         let nodes_per_check = (WORDS_PER_CHECK >> domains.safe.len().ilog2()) as u64;
         while self.node_count < end {
             let until = end.min((self.node_count | (nodes_per_check - 1)) + 1);
@@ -139,15 +135,19 @@ impl Backtracker {
 
     /// Whether the probe proves that the current node has no solution.
     fn is_dead_end(&mut self, context: &Context, domains: &Domains) -> Result<bool> {
-        let probe = match &mut self.probe {
-            Some(probe) => probe,
-            none => none.insert(Self::new(domains, Order::MostConstrained)?.into()),
-        };
-        let grid = self.depth * domains.safe.len()..(self.depth + 1) * domains.safe.len();
-        probe.grids[grid.clone()].copy_from_slice(&self.grids[grid]);
-        (probe.depth, probe.root_depth) = (self.depth, self.depth);
+        let create_probe = || Self::new(domains, Order::MostConstrained).map(Box::new);
+        let mut probe = self.probe.take().map_or_else(create_probe, Ok)?;
+        probe.start_from(self, self.depth);
+        let probe = self.probe.insert(probe);
         let status = probe.resume(context, domains, PROBE_WORDS / domains.get_word_count())?;
         Ok(status == SearchStatus::Unsatisfiable)
+    }
+
+    /// Makes the node of `source` at `depth` the root of this search.
+    fn start_from(&mut self, source: &Self, depth: usize) {
+        let grid = depth * self.scratch.len()..(depth + 1) * self.scratch.len();
+        self.grids[grid.clone()].copy_from_slice(&source.grids[grid]);
+        (self.depth, self.root_depth) = (depth, depth);
     }
 
     pub fn get_root_depth(&self) -> usize {
@@ -160,11 +160,8 @@ impl Backtracker {
             return Ok(None);
         }
         let mut other = Self::new(domains, self.order)?;
-        let root_grid =
-            self.root_depth * domains.safe.len()..(self.root_depth + 1) * domains.safe.len();
-        other.grids[root_grid.clone()].copy_from_slice(&self.grids[root_grid]);
-        (other.path, other.depth, other.root_depth) =
-            (self.path.clone(), self.root_depth, self.root_depth);
+        other.start_from(self, self.root_depth);
+        other.path.clone_from(&self.path);
         self.root_depth += 1;
         Ok(Some(other))
     }
@@ -183,16 +180,14 @@ impl Backtracker {
         until: u64,
     ) -> SearchStatus {
         let (queen_count, height) = (domains.get_queen_count(), domains.height);
-        let size = plane_count * height;
+        let (shape, size) = ((plane_count, height), plane_count * height);
         let grids = &mut *self.grids;
         while self.node_count < until {
             let (grid, child) = grids[self.depth * size..][..2 * size].split_at_mut(size);
             let remaining_rows = queen_count - self.depth;
             let square = match self.order {
-                Order::Lexicographic => find_first_in_row(grid, plane_count, height, self.depth),
-                Order::MostConstrained => {
-                    find_most_constrained(grid, plane_count, height, remaining_rows)
-                }
+                Order::Lexicographic => find_first_in_row(grid, shape, self.depth),
+                Order::MostConstrained => find_most_constrained(grid, shape, remaining_rows),
             };
             let Some((row, col)) = square else {
                 if self.depth == self.root_depth {
@@ -207,7 +202,7 @@ impl Backtracker {
                 domains.write_unattacked((row, col), &mut self.scratch);
                 &self.scratch
             };
-            let is_viable = forward_check(simd, grid, unattacked, child, plane_count, height)
+            let is_viable = forward_check(simd, grid, unattacked, child, shape)
                 == 2 * (remaining_rows - 1)
                 && (self.order != Order::Lexicographic
                     || remaining_rows <= MATCHED_ABOVE
@@ -236,8 +231,7 @@ fn forward_check<S: Simd>(
     grid: &[u64],
     mask: &[u64],
     child: &mut [u64],
-    plane_count: usize,
-    height: usize,
+    (plane_count, height): Shape,
 ) -> usize {
     let mut open_lines = 0;
     for first_row in (0..height).step_by(LANES) {
@@ -269,24 +263,15 @@ fn has_matching(grid: &[u64], height: usize, mut rows: Range<usize>) -> bool {
 }
 
 #[inline(always)]
-fn find_first_in_row(
-    grid: &[u64],
-    plane_count: usize,
-    height: usize,
-    row: usize,
-) -> Option<(usize, usize)> {
+fn find_first_in_row(grid: &[u64], (plane_count, height): Shape, row: usize) -> Option<Square> {
     let plane = (0..plane_count).find(|plane| grid[plane * height + row] != 0)?;
     Some((row, 64 * plane + grid[plane * height + row].trailing_zeros() as usize))
 }
 
 /// `None` if fewer than `remaining_rows` rows or columns have a square.
 #[inline(always)]
-fn find_most_constrained(
-    grid: &[u64],
-    plane_count: usize,
-    height: usize,
-    remaining_rows: usize,
-) -> Option<(usize, usize)> {
+fn find_most_constrained(grid: &[u64], shape: Shape, remaining_rows: usize) -> Option<Square> {
+    let (plane_count, height) = shape;
     let (mut open_rows, mut min_domain_key) = (0, u32::MAX);
     for row in 0..height {
         let squares: u32 =
@@ -299,25 +284,23 @@ fn find_most_constrained(
         return None;
     }
     let (mut min_size, row) = ((min_domain_key >> 16) + 1, (min_domain_key & 0xffff) as usize);
-    let mut square = find_first_in_row(grid, plane_count, height, row);
+    let mut square = find_first_in_row(grid, shape, row);
     if min_size == 1 {
         return square;
     }
     let mut open_cols = 0;
     for (plane, rows) in grid.chunks(height).enumerate() {
         // The columns that have at least one, two and three squares.
-        let [one, two, three] = rows
-            .iter()
-            .fold([0; 3], |[one, two, three], row| [one | row, two | one & row, three | two & row]);
+        let add_row =
+            |[one, two, three]: [u64; 3], row| [one | row, two | one & row, three | two & row];
+        let [one, two, three] = rows.iter().fold([0; 3], add_row);
         open_cols += one.count_ones() as usize;
         for (squares, cols) in [(1, one & !two), (2, two & !three)] {
             if cols != 0 && squares < min_size {
                 let bit = cols.trailing_zeros() as usize;
                 min_size = squares;
-                square = rows
-                    .iter()
-                    .position(|row| row >> bit & 1 != 0)
-                    .map(|row| (row, 64 * plane + bit));
+                let row = rows.iter().position(|row| row >> bit & 1 != 0);
+                square = row.map(|row| (row, 64 * plane + bit));
             }
         }
     }

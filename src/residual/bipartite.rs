@@ -16,12 +16,8 @@ impl BipartiteMatching {
     pub fn new(size: usize) -> Self {
         let free_cols =
             (0..size).step_by(64).map(|first| low_bits((size - first) as u32)).collect();
-        Self {
-            col_of: vec![UNMATCHED; size],
-            row_of: vec![UNMATCHED; size],
-            free_cols,
-            violator_len: 0,
-        }
+        let (col_of, row_of) = (vec![UNMATCHED; size], vec![UNMATCHED; size]);
+        Self { col_of, row_of, free_cols, violator_len: 0 }
     }
 
     /// Gives a row a column, and returns the one that it had.
@@ -59,10 +55,8 @@ impl BipartiteMatching {
                     return true;
                 }
                 unvisited[word] &= !reached;
-                queue.extend(
-                    bitset::iter_ones(reached)
-                        .map(|bit| (self.row_of[64 * word + bit as usize], index)),
-                );
+                let cols = bitset::iter_ones(reached).map(|bit| 64 * word + bit as usize);
+                queue.extend(cols.map(|col| (self.row_of[col], index)));
             }
             index += 1;
         }

@@ -29,11 +29,8 @@ impl Domains {
         if empty_rows > MAX_QUEENS {
             return Err(InputError::TooManyEmptyRows { empty_rows, limit: MAX_QUEENS }.into());
         }
-        Ok(Self::from_squares(
-            residual.rows.clone(),
-            residual.cols.clone(),
-            residual.iter_safe_squares().collect(),
-        ))
+        let squares = residual.iter_safe_squares().collect();
+        Ok(Self::from_squares(residual.rows.clone(), residual.cols.clone(), squares))
     }
 
     /// `rows` and `cols` must ascend.
@@ -50,10 +47,8 @@ impl Domains {
         if plane_count == 1 {
             let mut table = vec![0; queen_count * queen_count * height];
             for (row, col) in squares {
-                domains.write_unattacked(
-                    (row, col),
-                    &mut table[(row * queen_count + col) * height..][..height],
-                );
+                let grid = &mut table[(row * queen_count + col) * height..][..height];
+                domains.write_unattacked((row, col), grid);
             }
             domains.unattacked_table = table;
         }
@@ -78,14 +73,10 @@ impl Domains {
             remove_square(row, other);
             remove_square(other, col);
             let distance = self.rows[row].abs_diff(self.rows[other]);
-            for target in
-                [self.cols[col].checked_sub(distance), self.cols[col].checked_add(distance)]
-            {
-                if let Some(Ok(attacked_col)) =
-                    target.map(|target| self.cols.binary_search(&target))
-                {
-                    remove_square(other, attacked_col);
-                }
+            let targets =
+                [u32::checked_sub, u32::checked_add].map(|shift| shift(self.cols[col], distance));
+            for target in targets.iter().flatten().flat_map(|it| self.cols.binary_search(it)) {
+                remove_square(other, target);
             }
         }
     }

@@ -52,17 +52,10 @@ impl Frontier {
     }
 
     #[inline(always)]
-    pub fn reserve(&mut self, more: usize) {
+    fn reserve(&mut self, more: usize) {
         if self.free_cols.len() < self.len + more {
             self.grow((self.len + more) * 5 / 4);
         }
-    }
-
-    /// Gives the lanes past the end no free column, and so no children.
-    #[inline(always)]
-    pub fn pad(&mut self, lanes: usize) {
-        self.reserve(lanes);
-        self.free_cols[self.len..][..lanes].fill(0);
     }
 
     #[cold]
@@ -77,7 +70,9 @@ impl Frontier {
     pub fn add_row<S: Simd, const TRACE: bool>(&mut self, simd: S, row: Row, children: &mut Self) {
         let lanes = S::u32s::LEN;
         let zero = S::u32s::splat(simd, 0);
-        self.pad(lanes);
+        // The lanes past the end get no free column, and so no children.
+        self.reserve(lanes);
+        self.free_cols[self.len..][..lanes].fill(0);
         children.len = 0;
         let mut parents = S::u32s::from_fn(simd, |lane| lane as u32);
         for offset in (0..self.len).step_by(lanes) {
@@ -93,31 +88,17 @@ impl Frontier {
             children.reserve(32 * lanes);
             // Slices of equal length share one bounds check.
             let (mut len, capacity) = (children.len, children.free_cols.len());
-            let Self {
-                free_cols: output_free_cols,
-                falling: output_falling,
-                rising: output_rising,
-                parents: output_parents,
-                ..
-            } = children;
-            let [output_free_cols, output_falling, output_rising, output_parents] = [
-                &mut output_free_cols[..capacity],
-                &mut output_falling[..capacity],
-                &mut output_rising[..capacity],
-                &mut output_parents[..capacity],
-            ];
+            let output_cols = &mut children.free_cols[..capacity];
+            let output_falling = &mut children.falling[..capacity];
+            let output_rising = &mut children.rising[..capacity];
+            let output_parents = &mut children.parents[..capacity];
             loop {
                 let queen = safe & (zero - safe);
                 let (has_queen, end) = (queen.simd_ne(zero), len + lanes);
-                (free_cols ^ queen)
-                    .compress(has_queen)
-                    .store_slice(&mut output_free_cols[len..end]);
-                ((falling | queen) >> row.gap)
-                    .compress(has_queen)
-                    .store_slice(&mut output_falling[len..end]);
-                ((rising | queen) << row.gap)
-                    .compress(has_queen)
-                    .store_slice(&mut output_rising[len..end]);
+                let (falling, rising) = ((falling | queen) >> row.gap, (rising | queen) << row.gap);
+                (free_cols ^ queen).compress(has_queen).store_slice(&mut output_cols[len..end]);
+                falling.compress(has_queen).store_slice(&mut output_falling[len..end]);
+                rising.compress(has_queen).store_slice(&mut output_rising[len..end]);
                 if TRACE {
                     parents.compress(has_queen).store_slice(&mut output_parents[len..end]);
                 }

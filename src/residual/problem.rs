@@ -50,10 +50,8 @@ impl<'a> ResidualProblem<'a> {
         for (first_col, word) in (0..n).step_by(64).zip(&*occupied_cols.words) {
             let free_cols = !word & low_bits(n - first_col);
             if free_cols != 0 {
-                memory::push(
-                    &mut col_words,
-                    ColumnWord { first_col, first_index: cols.len() as u32, free_cols },
-                )?;
+                let word = ColumnWord { first_col, first_index: cols.len() as u32, free_cols };
+                memory::push(&mut col_words, word)?;
                 memory::grow(&mut cols, 64)?;
                 cols.extend(iter_ones(free_cols).map(|bit| first_col + bit));
             }
@@ -109,15 +107,15 @@ impl<'a> ResidualProblem<'a> {
 
     /// The first empty row, or else column, all of whose squares are on unavailable diagonals.
     pub fn find_blocked_line(&self, context: &Context) -> Result<Option<Proof>> {
-        if let Some(row) = find_blocked(context, &self.rows, &self.cols, |row, col| {
-            self.get_attacked_in_col(row, col)
-        })? {
-            return Ok(Some(Proof::BlockedRow(row)));
-        }
-        let col = find_blocked(context, &self.cols, &self.rows, |col, row| {
-            self.get_attacked_in_row(row, col)
-        })?;
-        Ok(col.map(Proof::BlockedColumn))
+        let (rows, cols) = (&self.rows, &self.cols);
+        let row = find_blocked(context, rows, cols, |row, col| self.get_attacked_in_col(row, col))?;
+        let find_col =
+            || find_blocked(context, cols, rows, |col, row| self.get_attacked_in_row(row, col));
+        Ok(if row.is_some() {
+            row.map(Proof::BlockedRow)
+        } else {
+            find_col()?.map(Proof::BlockedColumn)
+        })
     }
 }
 

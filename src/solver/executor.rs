@@ -12,18 +12,17 @@ use rayon::ThreadPool;
 use super::cost::CostEstimate;
 use super::results::Selection;
 use super::{Backend, JobSummary};
-use crate::count::{Processors, WorkerStatistics};
+use crate::completion::CompletionBackend;
+use crate::count::{Processors, SharedJob, WorkerStatistics};
 use crate::error::{Error, GpuError, Result, check_range};
 use crate::gpu::{DeviceCache, Gpu, ShaderList};
-use crate::local_search::SearchBackend;
 use crate::metropolis::ChainBackend;
 use crate::runtime::{Callback, Context, Cpu, Interrupt, Progress, lock};
-use crate::verify::ConflictBackend;
 
 const MAX_THREADS: u64 = 1024;
 
 /// The kernels of every algorithm. This trait is the only way in which a job reaches a backend.
-pub(super) trait Processor: ChainBackend + ConflictBackend + SearchBackend {}
+pub(super) trait Processor: ChainBackend + CompletionBackend {}
 
 impl Processor for Cpu {}
 impl Processor for Gpu {}
@@ -76,7 +75,7 @@ impl Executor {
         &self,
         cost: CostEstimate,
         shaders: impl ShaderList + Clone + Sync,
-        job: impl FnOnce(&Context, Processors, &mut WorkerStatistics) -> Result<T> + Send,
+        job: impl FnOnce(SharedJob) -> Result<T> + Send,
     ) -> Result<(T, JobSummary)> {
         self.run_in_pool(cost, |context, selection| {
             let (is_auto, is_open) = (self.backend == Backend::Auto, self.devices.is_open());
@@ -89,7 +88,7 @@ impl Executor {
                 load_gpus: uses_gpus.then_some(&load_gpus),
             };
             let mut statistics = WorkerStatistics::default();
-            let result = job(context, processors, &mut statistics);
+            let result = job(SharedJob { context, processors, statistics: &mut statistics });
             *selection = Selection::from_statistics(statistics, self.backend);
             selection.considered_gpu = is_auto && uses_gpus;
             selection.reason = exclusion_reason.map(str::to_owned).or(selection.reason.take());
@@ -161,20 +160,16 @@ impl Executor {
 
         context.reset_work();
         selection.reason = Some("the GPU should be faster for this job".to_owned());
-        match self.run_on_gpu(context, &gpu, selection, job) {
-            Err(
-                error @ (Error::GpuFailed(_)
-                | Error::OutOfGpuMemory { .. }
-                | Error::OutOfMemory { .. }),
-            ) => {
-                log::warn!("falling back to the CPU: {error}");
-                (selection.adapter, selection.fell_back) = (None, true);
-                selection.reason = Some(error.to_string());
-                context.reset_work();
-                job(context, &Cpu)
-            }
-            result => result,
-        }
+        let error = match self.run_on_gpu(context, &gpu, selection, job) {
+            Err(error @ (Error::OutOfGpuMemory { .. } | Error::OutOfMemory { .. })) => error,
+            Err(error @ Error::GpuFailed(_)) => error,
+            result => return result,
+        };
+        log::warn!("falling back to the CPU: {error}");
+        (selection.adapter, selection.fell_back) = (None, true);
+        selection.reason = Some(error.to_string());
+        context.reset_work();
+        job(context, &Cpu)
     }
 
     fn run_on_gpu<T>(
@@ -260,10 +255,8 @@ mod tests {
             let devices = Arc::new(DeviceCache::with_simulated_card(1e9));
             let (board, summary, attempts) =
                 solve(&Executor { devices, ..Executor::default() }, fails);
-            assert_eq!(
-                (summary.run.backend, summary.run.fell_back, attempts),
-                (backend, fails, attempt_count)
-            );
+            assert_eq!((summary.run.backend, summary.run.fell_back), (backend, fails));
+            assert_eq!(attempts, attempt_count);
             assert!(board == expected_board);
             assert_eq!(get_work(&summary), get_work(&expected));
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Backend, Run, Solver};
@@ -45,14 +46,10 @@ impl PuzzleViolation {
         if let Some((row, col)) = given.queens().find(is_missing) {
             return Some(Self::MissingQueen(row, col));
         }
-        let first_queen = forbidden
-            .find_violations(board.cols())
-            .first()
-            .map(|&row| (row, board.cols()[row as usize]));
-        let queen = first_queen.or_else(|| {
-            extra_queens.iter().copied().find(|&(row, col)| forbidden.contains(row, col))
-        });
-        queen.map(|(row, col)| Self::ForbiddenSquare(row, col))
+        let first_row = forbidden.find_violations(board.cols()).first().copied();
+        let first = first_row.map(|row| (row, board.cols()[row as usize]));
+        let extras = extra_queens.iter().copied().filter(|it| forbidden.contains(it.0, it.1));
+        first.into_iter().chain(extras).next().map(|(row, col)| Self::ForbiddenSquare(row, col))
     }
 
     /// The first way in which `placement` breaks `puzzle`, or the `forbidden` squares of its own file.
@@ -62,26 +59,21 @@ impl PuzzleViolation {
         puzzle: Option<(&Board, &Forbidden)>,
     ) -> Option<Self> {
         let own_puzzle = (!forbidden.is_empty()).then_some((&placement.board, forbidden));
-        puzzle
-            .into_iter()
-            .chain(own_puzzle)
-            .find_map(|(given, forbidden)| Self::find(placement, given, forbidden))
+        let mut puzzles = puzzle.into_iter().chain(own_puzzle);
+        puzzles.find_map(|(given, forbidden)| Self::find(placement, given, forbidden))
     }
 
     /// Describes the violation, with rows and columns numbered from `base`.
     pub fn describe(&self, base: u32) -> String {
-        match self {
+        let name_queen = |row, col| format!("queen in row {}, column {}", row + base, col + base);
+        match *self {
             Self::Size(n) => format!("the puzzle has {n} rows"),
-            Self::MissingQueen(row, col) => format!(
-                "the puzzle's queen in row {}, column {} is missing",
-                row + base,
-                col + base
-            ),
-            Self::ForbiddenSquare(row, col) => format!(
-                "the queen in row {}, column {} is on a forbidden square",
-                row + base,
-                col + base
-            ),
+            Self::MissingQueen(row, col) => {
+                format!("the puzzle's {} is missing", name_queen(row, col))
+            }
+            Self::ForbiddenSquare(row, col) => {
+                format!("the {} is on a forbidden square", name_queen(row, col))
+            }
         }
     }
 }
@@ -214,54 +206,36 @@ impl<'a> SetVerifier<'a> {
         let count_valid = |keys: &[u128]| keys.iter().filter(|&key| key & 1 == 1).count() as u64;
         let (board_count, valid_count) = (self.keys.len() as u64, count_valid(&self.keys));
         let malformed_count = self.keys.iter().filter(|&&key| key == MALFORMED_KEY).count() as u64;
-        let mut verdict = SetVerdict {
-            board_count,
-            valid_count,
-            malformed_count,
-            distinct_count: board_count,
-            ..SetVerdict::default()
-        };
+        let mut verdict =
+            SetVerdict { board_count, valid_count, malformed_count, ..Default::default() };
         let mut keys = self.keys;
         if malformed_count > 0 || !keys.is_sorted_by(|a, b| a < b) {
             memory::check_available_memory(32 * board_count)?;
-            let mut numbered: Vec<_> =
-                keys.drain(..).zip(1..).filter(|&(key, _)| key != MALFORMED_KEY).collect();
+            let mut numbered =
+                Vec::from_iter(keys.drain(..).zip(1..).filter(|it| it.0 != MALFORMED_KEY));
             numbered.sort_unstable();
-            for group in numbered.chunk_by(|a, b| a.0 == b.0) {
-                keys.push(group[0].0);
-                verdict.duplicates.extend(
-                    group.iter().skip(1).take(MAX_NAMED).map(|repeat| [repeat.1, group[0].1]),
-                );
-                if verdict.duplicates.len() > MAX_NAMED {
-                    verdict.duplicates.sort_unstable();
-                    verdict.duplicates.truncate(MAX_NAMED);
-                }
-            }
-            verdict.duplicates.sort_unstable();
-            verdict.distinct_count = keys.len() as u64;
+            let groups =
+                numbered.chunk_by(|a, b| a.0 == b.0).inspect(|group| keys.push(group[0].0));
+            let repeats = groups.flat_map(|group| group[1..].iter().map(|it| [it.1, group[0].1]));
+            verdict.duplicates = repeats.k_smallest(MAX_NAMED).collect();
         }
+        verdict.distinct_count = keys.len() as u64;
         if !find_missing {
             return Ok(verdict);
         }
-        let get_own_forbidden = |n: u32| {
+        let get_forbidden = |n: u32| {
             let cause = format!(
                 "the boards of {n} forbid different squares, so no one set of solutions is theirs"
             );
-            self.sizes
-                .get(&n)
-                .cloned()
-                .unwrap_or(Some(Forbidden::new()))
-                .ok_or(Error::Unreadable { line: None, cause })
+            let shared = self.sizes.get(&n).cloned().unwrap_or(Some(Forbidden::new()));
+            shared.ok_or(Error::Unreadable { line: None, cause })
         };
+        let create_puzzle = |&n| Ok((Board::empty(n)?, get_forbidden(n)?));
         let puzzles = match self.puzzle {
-            Some((given, forbidden)) => {
-                vec![(given.clone(), get_own_forbidden(given.n())?.union(forbidden.clone()))]
+            Some((given, own)) => {
+                vec![(given.clone(), get_forbidden(given.n())?.union(own.clone()))]
             }
-            None => self
-                .sizes
-                .keys()
-                .map(|&n| Ok((Board::empty(n)?, get_own_forbidden(n)?)))
-                .collect::<Result<_>>()?,
+            None => self.sizes.keys().map(create_puzzle).collect::<Result<_>>()?,
         };
         let counts = puzzles.iter().map(|(given, forbidden)| {
             Ok(self.solver.count_avoiding(given, forbidden, false)?.solutions)

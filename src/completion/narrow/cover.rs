@@ -94,15 +94,14 @@ impl CoverSearch {
     pub fn run(
         &mut self,
         context: &Context,
-        step_budget: u64,
+        steps: u64,
         seeds: &mut SeedStream,
     ) -> Result<SearchStatus> {
         if !self.has_matchings(context)? {
             return Ok(SearchStatus::Unsatisfiable);
         }
         // The budget excludes the steps of a search that never backtracks.
-        let (step_budget, mut next_restart) =
-            (step_budget + (self.required.len() as u64).pow(2), 16);
+        let (step_budget, mut next_restart) = (steps + (self.required.len() as u64).pow(2), 16);
         while self.step_count < step_budget {
             context.check_interrupt()?;
             let Some(line) = self.select_line() else { return Ok(SearchStatus::Satisfiable) };
@@ -130,9 +129,7 @@ impl CoverSearch {
 
     /// Whether the required rows, and likewise the columns, can have different lines of each kind.
     fn has_matchings(&self, context: &Context) -> Result<bool> {
-        for (kind, other_kind) in
-            (0..2).flat_map(|kind| (0..KIND_COUNT).map(move |other| (kind, other)))
-        {
+        for (kind, other_kind) in itertools::iproduct!(0..2, 0..KIND_COUNT) {
             let mut matching = BipartiteMatching::new(self.lines.len());
             let iter_neighbors = |line: usize| {
                 let squares = self.lines[line].squares.iter();
@@ -190,10 +187,7 @@ impl CoverSearch {
             self.squares[queen].lines.iter().for_each(|&line| self.lines[line].has_queen = false);
             for square in self.trail.drain(trail_len..) {
                 self.squares[square].is_open = true;
-                self.squares[square]
-                    .lines
-                    .iter()
-                    .for_each(|&line| self.lines[line].open_count += 1);
+                self.squares[square].lines.iter().for_each(|&it| self.lines[it].open_count += 1);
             }
         }
     }

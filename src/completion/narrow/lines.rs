@@ -48,11 +48,8 @@ pub(super) fn find_narrow_lines(
     let mut narrow_lines = Vec::new();
     for is_row in [true, false] {
         let transpose_if_column = |(a, b): (u32, u32)| if is_row { (a, b) } else { (b, a) };
-        let (lines, crossing_lines) = if is_row {
-            (&residual.rows, &residual.cols)
-        } else {
-            (&residual.cols, &residual.rows)
-        };
+        let [rows, cols] = [&residual.rows, &residual.cols];
+        let (lines, crossing_lines) = if is_row { (rows, cols) } else { (cols, rows) };
         let blocked_squares =
             residual.forbidden.squares().iter().map(|&square| transpose_if_column(square));
         let blocked_lines = group_blocked_squares(residual.n, lines, blocked_squares)?;
@@ -138,8 +135,7 @@ mod tests {
     fn narrow_lines_have_exactly_their_safe_squares() {
         let (context, n) = (Context::for_test(), 400);
         let stairs = (1..n).step_by(2).chain((0..n).step_by(2)).zip(0..);
-        let cols = stairs
-            .map(|(col, row)| if hash(1, row).is_multiple_of(4) { col } else { Board::EMPTY });
+        let cols = stairs.map(|(col, row)| if hash(1, row) % 4 < 1 { col } else { Board::EMPTY });
         let given = Board::new(cols.collect()).unwrap();
         let squares = (0..n).flat_map(|row| (0..n).map(move |col| (row, col)));
         let is_blocked = |&(row, col): &(u32, u32)| {
@@ -162,10 +158,8 @@ mod tests {
         assert!(row_count > 20 && narrow_lines.len() > row_count + 20);
         for NarrowLine { is_row, mut squares } in narrow_lines {
             squares.sort_unstable();
-            let is_on_line = |square: &&(u32, u32)| match is_row {
-                true => square.0 == squares[0].0,
-                false => square.1 == squares[0].1,
-            };
+            let get_line = |&(row, col): &(u32, u32)| if is_row { row } else { col };
+            let is_on_line = |square: &&_| get_line(square) == get_line(&squares[0]);
             assert!(safe_squares.iter().filter(is_on_line).eq(&squares));
         }
     }

@@ -10,7 +10,7 @@ mod lines;
 use cover::CoverSearch;
 
 use super::problem::{
-    Decision, MAX_BACKTRACKING_FIRST, Problem, Strategy, get_budget, return_proof,
+    Decision, MAX_BACKTRACKING_FIRST, Problem, Setup, Strategy, get_budget, return_proof,
 };
 use crate::error::{Error, Proof};
 use crate::residual::{MAX_QUEENS, SearchStatus};
@@ -26,7 +26,7 @@ pub(super) enum NarrowSearch {
 
 impl Strategy for NarrowSearch {
     fn run(&mut self, problem: &Problem, round: u32, seeds: &mut SeedStream) -> Decision {
-        let Problem { context, given, forbidden, empty_rows, .. } = *problem;
+        let Problem { setup: Setup { context, forbidden, .. }, given, empty_rows, .. } = *problem;
         let may_be_blocked =
             lines::is_densely_blocked(forbidden.squares().len(), empty_rows as usize);
         let word_budget = match self {

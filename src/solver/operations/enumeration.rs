@@ -6,7 +6,6 @@ use crate::count::{self, CountOptions, Extrapolation, Shard, Subtotal};
 use crate::enumerate;
 use crate::error::Result;
 use crate::model::{Board, Forbidden};
-use crate::runtime::Context;
 use crate::solver::cost::CostEstimate;
 use crate::solver::{Count, Estimate, JobSummary, Merged, ShardCount, Solutions, Solver};
 
@@ -83,10 +82,8 @@ impl Solver {
     /// [`Error::Checkpoint`](crate::Error::Checkpoint) for a damaged or foreign checkpoint, which is left unchanged, and any
     /// failure of memory, device or time.
     pub fn count(&self, n: u32, options: &CountOptions) -> Result<Count> {
-        let reduce =
-            |context: &Context, total| count::apply_symmetry(context, n, options.unique, total);
         let ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run } =
-            self.run_count(n, Shard::WHOLE, options, reduce)?;
+            self.run_count(n, None, options)?;
         Ok(Count { solutions: subtotal, tasks, tasks_resumed, checkpoint_error, run })
     }
 
@@ -95,7 +92,7 @@ impl Solver {
     /// # Errors
     /// As [`count`](Self::count).
     pub fn count_shard(&self, n: u32, shard: Shard, options: &CountOptions) -> Result<ShardCount> {
-        self.run_count(n, shard, options, |_, subtotal| Ok(subtotal))
+        self.run_count(n, Some(shard), options)
     }
 
     /// Estimates the time and the total of [`count`](Self::count) on this solver's backend, from a
@@ -106,13 +103,10 @@ impl Solver {
     /// As [`count`](Self::count).
     pub fn estimate_count(&self, n: u32, unique: bool) -> Result<Estimate> {
         let shaders = move |device: &_| vec![count::gpu::select_shader(n, device)];
-        let (extrapolation, JobSummary { run, .. }) = self.executor.run_on_all(
-            CostEstimate::for_count(n, Shard::WHOLE),
-            shaders,
-            |context, processors, statistics| {
-                count::estimate_count(context, processors, (n, self.seed), statistics)
-            },
-        )?;
+        let cost = CostEstimate::for_count(n, Shard::WHOLE);
+        let (extrapolation, JobSummary { run, .. }) =
+            self.executor
+                .run_on_all(cost, shaders, |job| count::estimate_count(job, n, self.seed))?;
         let Extrapolation { seconds, solutions, leaves, tasks, tasks_sampled } = extrapolation;
         // Nearly every orbit has eight solutions.
         let divisor = if unique { 8.0 } else { 1.0 };
@@ -137,37 +131,29 @@ impl Solver {
         let count::MergedShards { identity, total, tasks } = count::merge_checkpoints(paths)?;
         let (n, unique) = (identity.n, identity.unique);
         let cost = CostEstimate::for_count(n, Shard::WHOLE);
-        let (solutions, JobSummary { run, .. }) = self
-            .executor
-            .run_on_host(cost, |context| count::apply_symmetry(context, n, unique, total))?;
-        Ok(Merged {
-            n,
-            unique,
-            count: Count { solutions, tasks, tasks_resumed: tasks, checkpoint_error: None, run },
-        })
+        let reduce = |context: &_| count::apply_symmetry(context, n, unique, total);
+        let (solutions, JobSummary { run, .. }) = self.executor.run_on_host(cost, reduce)?;
+        let count = Count { solutions, tasks, tasks_resumed: tasks, checkpoint_error: None, run };
+        Ok(Merged { n, unique, count })
     }
 
+    /// Without a shard, the subtotal is the total, with any symmetry applied.
     fn run_count(
         &self,
         n: u32,
-        shard: Shard,
+        shard: Option<Shard>,
         options: &CountOptions,
-        reduce: impl Fn(&Context, u128) -> Result<u128> + Send,
     ) -> Result<ShardCount> {
-        let (subtotal, JobSummary { run, .. }) = self.executor.run_on_all(
-            CostEstimate::for_count(n, shard),
-            move |device: &_| vec![count::gpu::select_shader(n, device)],
-            move |context, processors, statistics| {
-                let subtotal = count::run_shard(
-                    context,
-                    processors,
-                    (n, shard, self.seed),
-                    options,
-                    statistics,
-                )?;
-                Ok(Subtotal { solutions: reduce(context, subtotal.solutions)?, ..subtotal })
-            },
-        )?;
+        let (unique, shard) = (options.unique && shard.is_none(), shard.unwrap_or(Shard::WHOLE));
+        let shaders = move |device: &_| vec![count::gpu::select_shader(n, device)];
+        let cost = CostEstimate::for_count(n, shard);
+        let (subtotal, JobSummary { run, .. }) =
+            self.executor.run_on_all(cost, shaders, |job| {
+                let (context, subtotal) =
+                    (job.context, count::run_shard(job, n, shard, self.seed, options)?);
+                let solutions = count::apply_symmetry(context, n, unique, subtotal.solutions)?;
+                Ok(Subtotal { solutions, ..subtotal })
+            })?;
         let Subtotal { solutions: subtotal, tasks, tasks_resumed, checkpoint_error } = subtotal;
         Ok(ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run })
     }

@@ -83,15 +83,8 @@ impl Solver {
             let moved = check::count_moved_queens(context, given, solution.board())?
                 + moved_extras.count() as u32;
             let start_conflicts = start_conflicts.unwrap_or(moved);
-            Ok((
-                solution,
-                Effort {
-                    moved: Some(moved),
-                    start_conflicts,
-                    minimal: Some(minimal || moved == 0),
-                    ..Effort::default()
-                },
-            ))
+            let (minimal, moved) = (Some(minimal || moved == 0), Some(moved));
+            Ok((solution, Effort { moved, start_conflicts, minimal, ..Effort::default() }))
         })
     }
 
@@ -124,9 +117,8 @@ impl Solver {
     pub fn complete_avoiding(&self, given: &Board, forbidden: &Forbidden) -> Result<Solution> {
         let n = given.n();
         self.run_search(CostEstimate::for_completion(n), n, |context, processor, seeds| {
-            let backends = completion::Backends { search: processor, conflicts: processor };
             let (solution, start_conflicts) =
-                completion::complete(context, backends, given, forbidden, seeds)?;
+                completion::complete(context, processor, given, forbidden, seeds)?;
             check::check_forbidden(solution.board().cols(), forbidden)?;
             let moved = check::count_moved_queens(context, given, solution.board())?;
             check_invariant("given queens moved by the completion", 0u32, moved)?;
@@ -140,10 +132,8 @@ impl Solver {
     /// As [`solve`](Self::solve), though 2 and 3 have a paper's start and a random one.
     pub fn start(&self, n: u32, start: Start) -> Result<Board> {
         let initial = InitialBoard::new(start, n, &mut SeedStream::new(self.seed))?;
-        Ok(self
-            .executor
-            .run_on_host(CostEstimate::for_pass(n), |context| initial.build(context))?
-            .0)
+        let cost = CostEstimate::for_pass(n);
+        Ok(self.executor.run_on_host(cost, |context| initial.build(context))?.0)
     }
 
     /// Retains `count` rows of `board`, sampled with the solver's seed, and sets the others to
@@ -176,11 +166,8 @@ impl Solver {
                     search(context, processor, &mut SeedStream::new(self.seed))?;
                 Ok((solution.check(context)?, effort))
             })?;
-        Ok(Solution {
-            board,
-            effort: Effort { candidates, swaps, restarts, method, ..effort },
-            run,
-        })
+        let effort = Effort { candidates, swaps, restarts, method, ..effort };
+        Ok(Solution { board, effort, run })
     }
 }
 

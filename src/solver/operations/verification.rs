@@ -13,11 +13,10 @@ impl Solver {
     /// Any failure of memory, device or time. A board with conflicts is not an error.
     pub fn verify(&self, board: &Board) -> Result<Verdict> {
         let cost = CostEstimate::for_conflicts(board.n());
-        let (conflicts, summary) = self.executor.run(
-            cost,
-            |_: &_| vec![verify::gpu::get_shader()],
-            |context, processor| verify::count_conflicts(context, processor, board),
-        )?;
+        let shaders = |_: &_| vec![verify::gpu::get_shader()];
+        let (conflicts, summary) = self.executor.run(cost, shaders, |context, processor| {
+            verify::count_conflicts(context, processor, board)
+        })?;
         Ok(Verdict { conflicts, run: summary.run })
     }
 
@@ -50,15 +49,10 @@ impl Solver {
     /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a column is off its board, or the last board is incomplete.
     pub fn count_attacking_pairs(&self, cols: &[impl Integer], n: u32) -> Result<Vec<u64>> {
         check_board_size(n.into())?;
-        check_range(
-            "the number of columns after the last board",
-            cols.len() as u64 % u64::from(n),
-            0..=0,
-        )?;
+        let excess = cols.len() as u64 % u64::from(n);
+        check_range("the number of columns after the last board", excess, 0..=0)?;
         let cost = CostEstimate::for_pass(cols.len().try_into().unwrap_or(u32::MAX));
-        Ok(self
-            .executor
-            .run_on_host(cost, |context| verify::count_attacking_pairs(context, cols, n as usize))?
-            .0)
+        let count = |context: &_| verify::count_attacking_pairs(context, cols, n as usize);
+        Ok(self.executor.run_on_host(cost, count)?.0)
     }
 }
