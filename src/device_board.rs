@@ -14,9 +14,6 @@ use crate::util::chunk_ranges;
 
 pub(crate) const ROWS_PER_INVOCATION: u32 = 8;
 
-/// An accumulator.
-pub(crate) const CHECKSUM: u32 = 3;
-
 /// Segments and batches are multiples of this many rows.
 const ROW_ALIGNMENT: u32 = 4096;
 
@@ -117,11 +114,8 @@ impl DeviceBoard {
             while !downloader.is_full()
                 && let Some(next) = unrequested.next()
             {
-                downloader.request(
-                    stream,
-                    (next.board, next.get_offset()),
-                    next.params.row_count,
-                )?;
+                let source = (next.board, next.get_offset());
+                downloader.request(stream, source, next.params.row_count)?;
             }
             solution
                 .overwrite_next_rows(context, rows.len(), |it| downloader.receive(stream, it))?;
@@ -167,10 +161,10 @@ impl BoardUploader {
         context.check_interrupt()
     }
 
-    /// As [`Stream::read_accumulators`], and checks the device's checksum.
+    /// As [`Stream::read_accumulators`], and checks the first, which is the device's checksum.
     pub fn finish(self, stream: &mut Stream) -> Result<[u64; 4]> {
         let accumulators = stream.read_accumulators()?;
-        let found = accumulators[CHECKSUM as usize] as u32;
+        let found = accumulators[0] as u32;
         check_invariant("checksum of the uploaded board", self.checksum, found)
             .map(|()| accumulators)
     }

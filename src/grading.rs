@@ -124,9 +124,6 @@ impl<'a> Grader<'a> {
     }
 
     /// Returns the totals.
-    ///
-    /// # Errors
-    /// As [`SetVerifier::finish`].
     pub fn finish(self, find_missing: bool) -> Result<SetVerdict> {
         self.verifier.finish(find_missing)
     }

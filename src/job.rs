@@ -90,13 +90,10 @@ impl Outcome {
     /// Describes how this differs from `expected`, if it does.
     pub fn find_difference(&self, expected: &Self) -> Option<String> {
         if let (Self::Solution(board, _), Self::Solution(expected_board, _)) = (self, expected)
-            && let Some((row, (col, expected_col))) = board
-                .cols()
-                .iter()
-                .zip(expected_board.cols())
-                .enumerate()
-                .find(|(_, (a, b))| a != b)
+            && let Some(row) =
+                board.cols().iter().zip(expected_board.cols()).position(|(a, b)| a != b)
         {
+            let [col, expected_col] = [board, expected_board].map(|board| board.cols()[row]);
             return Some(format!("expected column {expected_col} in row {row}, found {col}"));
         }
         (self != expected).then(|| format!("expected {expected}, found {self}"))

@@ -1,4 +1,4 @@
-// Lines and random numbers: the counterparts of `src/geometry/line.rs` and `src/util/random.rs`.
+// Lines and random numbers: the counterparts of `src/geometry.rs` and `src/util/random.rs`.
 
 const EMPTY = 0xffffffffu;
 

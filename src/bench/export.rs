@@ -33,18 +33,12 @@ struct OriginColumns {
 
 impl Report {
     /// Writes the report as one JSON object.
-    ///
-    /// # Errors
-    /// If writing fails.
     pub fn write_json(&self, mut output: impl Write) -> Result<()> {
         let text = serde_json::to_string_pretty(self).map_err(io::Error::from)? + "\n";
         Ok(output.write_all(text.as_bytes())?)
     }
 
     /// Writes a CSV line for each sample, with the machine on every line.
-    ///
-    /// # Errors
-    /// If writing fails.
     pub fn write_csv(&self, output: impl Write) -> Result<()> {
         let adapter = self.adapter.as_ref();
         let machine = MachineColumns {
@@ -69,7 +63,7 @@ impl Report {
     /// or an earlier version.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if `input` is not such an export.
+    /// [`InvalidInput`](crate::Error::InvalidInput) if `input` is not such an export.
     pub fn read(input: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
         input.take(MAX_EXPORT_BYTES + 1).read_to_end(&mut bytes)?;

@@ -60,9 +60,6 @@ impl Plan {
 }
 
 /// Runs `plan` to its end. See [`Benchmark`].
-///
-/// # Errors
-/// As [`Benchmark::new`] and [`Benchmark::run_next_job`].
 pub fn run(solver: &Solver, plan: &Plan) -> Result<Report> {
     let mut benchmark = Benchmark::new(solver, plan)?;
     while benchmark.run_next_job()? {}
@@ -141,7 +138,7 @@ impl Benchmark {
     /// Adds the samples of the next job to the report. Returns false if no job remained.
     ///
     /// # Errors
-    /// [`Error::CheckFailed`](crate::Error::CheckFailed) if two runs of the job differ, and the
+    /// [`CheckFailed`](crate::Error::CheckFailed) if two runs of the job differ, and the
     /// error of any run that fails. The report then has no sample of this job.
     pub fn run_next_job(&mut self) -> Result<bool> {
         let Some(&(workload, n)) = self.jobs.get(self.finished_count) else { return Ok(false) };

@@ -87,10 +87,8 @@ impl Console {
         } else if error.is_some_and(is_closed_pipe) {
             return if self.needs_open_pipe.get() { EXIT_CLOSED_PIPE } else { 0 };
         }
-        let is_proof = matches!(
-            (&outcome, error),
-            (Outcome::SharedRow(_), _) | (_, Some(Error::Impossible(_)))
-        );
+        let is_proof =
+            matches!(outcome, Outcome::SharedRow(_)) || matches!(error, Some(Error::Impossible(_)));
         let is_stopped = matches!(outcome, Outcome::Stopped(..));
         let is_interrupt = matches!(error, Some(Error::GaveUp(_) | Error::Cancelled));
         let exit_code = outcome.record(&mut self.report.borrow_mut(), job);

@@ -48,48 +48,34 @@ impl Input<'_> {
                 report.n = Some(reading.board.n());
                 solve(reading)
             });
-            let describe_failure = |report: &mut BoardReport,
-                                    status,
-                                    verdict: &str,
-                                    cause: String| {
-                let text =
-                    format!("{}: {verdict}: {cause}.", describe_position("Puzzle", number, line));
-                (report.status, report.message) = (status, Some(cause));
-                text
-            };
-            let text = match answer {
+            let (text, failure) = match answer {
                 Ok(Answer::Solution(solution)) => {
                     report.record_solution(&solution, base);
-                    solution.board.display(base).to_string()
+                    (solution.board.display(base).to_string(), None)
                 }
                 Ok(Answer::Count(solutions)) => {
                     [status, report.status] = [Status::Counted; 2];
-                    report.solutions.insert(solutions).to_string()
+                    (report.solutions.insert(solutions).to_string(), None)
                 }
-                Err(Error::Impossible(proof)) => describe_failure(
-                    &mut report,
-                    Status::Impossible,
-                    "Impossible",
-                    proof.describe(base),
-                ),
-                Err(error @ Error::SharedRow { .. }) => describe_failure(
-                    &mut report,
-                    Status::Impossible,
-                    "Impossible",
-                    error.to_string(),
-                ),
+                Err(Error::Impossible(proof)) => (proof.describe(base), Some("Impossible")),
+                Err(error @ Error::SharedRow { .. }) => (error.to_string(), Some("Impossible")),
                 Err(error) => {
                     let hint = hints::get_hint(&error);
-                    let cause = hints::name_flags(&describe_malformed(error, line)?) + &hint;
-                    describe_failure(&mut report, Status::Malformed, "Malformed", cause)
+                    (
+                        hints::name_flags(&describe_malformed(error, line)?) + &hint,
+                        Some("Malformed"),
+                    )
                 }
             };
+            if let Some(verdict) = failure {
+                (report.status, report.message) = (verdict.parse()?, Some(text.clone()));
+            }
             let kinds = [status, Status::Impossible, Status::Malformed];
-            counts
-                .iter_mut()
-                .zip(kinds)
-                .for_each(|(count, it)| *count += u64::from(it == report.status));
-            Ok(input.write_line(|| report, || text)?)
+            counts[kinds.iter().take_while(|&&kind| kind != report.status).count()] += 1;
+            let position = || describe_position("Puzzle", number, line);
+            let describe =
+                || failure.map(|it| format!("{}: {it}: {text}.", position())).unwrap_or(text);
+            Ok(input.write_line(|| report, describe)?)
         });
         let puzzles = format_count(counts.iter().sum::<u64>(), "puzzle");
         if let Err(error) = result.and(input.flush_lines().map_err(|it| Error::from(it).into())) {

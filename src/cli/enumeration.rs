@@ -54,15 +54,10 @@ impl EnumerationInput {
             return Ok(shared_row.unwrap_or(Puzzle::Given(reading.board, reading.forbidden)));
         }
         let (InputOptions { notation, board, field, .. }, n) = (&self.input, self.n.unwrap_or(0));
-        let flags = [
-            notation.map(|_| "--notation"),
-            board.map(|_| "--board"),
-            field.as_ref().map(|_| "--field"),
-        ];
-        flags
-            .iter()
-            .flatten()
-            .for_each(|it| console.warn(format!("{it} has no effect without --from")));
+        let flags = [notation.is_some(), board.is_some(), field.is_some()];
+        for (_, name) in flags.iter().zip(["notation", "board", "field"]).filter(|it| *it.0) {
+            console.warn(format!("--{name} has no effect without --from"));
+        }
         Ok(match self.is_plain() {
             true => Puzzle::Plain(n),
             false => Puzzle::Given(Board::empty(n)?, input.read_blocked(n, None)?),

@@ -19,12 +19,8 @@ pub fn get_hint(error: &Error) -> String {
 
 /// Replaces the reader's names for its options with their flags.
 pub fn name_flags(message: &str) -> String {
-    let names = [
-        ("`n`", "-n"),
-        ("`base`", "--base"),
-        ("`notation`", "--notation"),
-        ("`board`", "--board"),
-        ("`blocked_symbol`", "--blocked-symbol"),
-    ];
-    names.iter().fold(message.to_owned(), |message, (name, flag)| message.replace(name, flag))
+    let names = ["base", "notation", "board", "blocked_symbol"].into_iter();
+    names.fold(message.replace("`n`", "-n"), |message, name| {
+        message.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
+    })
 }

@@ -26,10 +26,9 @@ pub fn parse_integer(text: &str) -> Result<u64, String> {
     let fraction = fraction.trim_end_matches('0');
     let digits = whole.replace(',', "") + fraction;
     let is_numeral = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    let zeros = exponent
-        .checked_sub(fraction.len() as u32)
-        .filter(|_| is_numeral && is_grouped_well && !is_ambiguous)
-        .ok_or(SYNTAX_HINT)?;
+    let is_valid = is_numeral && is_grouped_well && !is_ambiguous;
+    let zeros =
+        exponent.checked_sub(fraction.len() as u32).filter(|_| is_valid).ok_or(SYNTAX_HINT)?;
     let scaled =
         digits.parse::<u64>().ok().and_then(|digits| digits.checked_mul(10u64.checked_pow(zeros)?));
     Ok(scaled.ok_or("that is too large")?)
@@ -37,9 +36,7 @@ pub fn parse_integer(text: &str) -> Result<u64, String> {
 
 /// A whole number from 1.
 pub fn parse_positive(text: &str) -> Result<u64, String> {
-    Some(parse_integer(text)?)
-        .filter(|&size| size > 0)
-        .ok_or_else(|| "it must be at least 1".to_owned())
+    Ok(Some(parse_integer(text)?).filter(|&size| size > 0).ok_or("it must be at least 1")?)
 }
 
 /// The size of a board in memory.
@@ -56,11 +53,7 @@ pub fn parse_range(text: &str) -> Result<Range<u64>, String> {
         None if end.is_empty() => u64::MAX,
         None => parse_integer(end)?,
     };
-    if start < end {
-        Ok(start..end)
-    } else {
-        Err("the range is empty; A..B stops before B".to_owned())
-    }
+    Ok((start < end).then_some(start..end).ok_or("the range is empty; A..B stops before B")?)
 }
 
 /// A duration with its unit, or a number of seconds.
@@ -72,39 +65,21 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     parsed.ok_or_else(|| "write a time, as in 500ms, 30s, 5m or 1.5h".to_owned())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sizes_parse_in_every_spelling() {
-        for text in [
-            "19000000",
-            "19_000_000",
-            "19,000,000",
-            "19M",
-            "19m",
-            "1.9e7",
-            "1.9E+7",
-            "19000k",
-            "0.019G",
-        ] {
-            assert_eq!(parse_positive(text), Ok(19_000_000), "{text}");
-        }
-        assert_eq!(parse_positive("999999999999999999"), Ok(999_999_999_999_999_999));
-        for text in [
-            "8.5", "-1", "0", "", "M", "1,5", "1.000", "1.2345k", "1e30", "2KiB", "1e-2", "0x10",
-            "1e",
-        ] {
-            assert!(parse_positive(text).is_err(), "{text}");
-        }
+#[test]
+fn sizes_parse_in_every_spelling() {
+    for text in "19000000 19_000_000 19,000,000 19M 19m 1.9e7 1.9E+7 19000k 0.019G".split(' ') {
+        assert_eq!(parse_positive(text), Ok(19_000_000), "{text}");
     }
-
-    #[test]
-    fn ranges_may_be_open_or_inclusive() {
-        assert_eq!(parse_range("1k..2k"), Ok(1000..2000));
-        assert_eq!(parse_range("..=4"), Ok(0..5));
-        assert_eq!(parse_range("7.."), Ok(7..u64::MAX));
-        assert!(parse_range("5..5").is_err());
+    assert_eq!(parse_positive("999999999999999999"), Ok(999_999_999_999_999_999));
+    for text in "8.5|-1|0||M|1,5|1.000|1.2345k|1e30|2KiB|1e-2|0x10|1e".split('|') {
+        assert!(parse_positive(text).is_err(), "{text}");
     }
+}
+
+#[test]
+fn ranges_may_be_open_or_inclusive() {
+    assert_eq!(parse_range("1k..2k"), Ok(1000..2000));
+    assert_eq!(parse_range("..=4"), Ok(0..5));
+    assert_eq!(parse_range("7.."), Ok(7..u64::MAX));
+    assert!(parse_range("5..5").is_err());
 }

@@ -8,14 +8,8 @@ use itertools::Itertools;
 use super::checkpoint::Checkpoint;
 use crate::error::{CheckpointError, CountIdentity, MergeProblem, Result, check_range};
 
-pub(crate) struct MergedShards {
-    pub identity: CountIdentity,
-    /// The number of all solutions, before any symmetry reduction.
-    pub total: u128,
-    pub tasks: u64,
-}
-
-pub(crate) fn merge_checkpoints(paths: &[impl AsRef<Path>]) -> Result<MergedShards> {
+/// Returns the count, its number of all solutions before any symmetry reduction, and its tasks.
+pub fn merge_checkpoints(paths: &[impl AsRef<Path>]) -> Result<(CountIdentity, u128, u64)> {
     check_range("the number of checkpoints", paths.len() as u64, 1..=u32::MAX.into())?;
     let (mut files, mut problems) = (Vec::new(), Vec::new());
     for path in paths.iter().map(AsRef::as_ref) {
@@ -32,12 +26,8 @@ pub(crate) fn merge_checkpoints(paths: &[impl AsRef<Path>]) -> Result<MergedShar
     let Some(identity) = identity.filter(|_| problems.is_empty()) else {
         return Err(CheckpointError::Merge(problems).into());
     };
-    let checkpoints = files.iter().map(|(_, checkpoint)| checkpoint);
-    Ok(MergedShards {
-        identity,
-        total: checkpoints.clone().map(Checkpoint::get_subtotal).sum(),
-        tasks: checkpoints.fold(0, |sum, checkpoint| sum.saturating_add(checkpoint.tasks)),
-    })
+    let tasks = files.iter().fold(0, |sum, (_, checkpoint)| checkpoint.tasks.saturating_add(sum));
+    Ok((identity, files.iter().map(|(_, checkpoint)| checkpoint.get_subtotal()).sum(), tasks))
 }
 
 fn find_problems(expected: CountIdentity, files: &[(&Path, Checkpoint)]) -> Vec<MergeProblem> {

@@ -25,7 +25,7 @@ mod task;
 mod tests;
 
 pub(crate) use estimate::{Extrapolation, estimate_count};
-pub(crate) use merge::{MergedShards, merge_checkpoints};
+pub(crate) use merge::merge_checkpoints;
 pub use options::CountOptions;
 pub(crate) use pool::{Processors, SharedJob, Subtotal, WorkerStatistics, run_shard};
 pub use shard::Shard;

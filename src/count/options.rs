@@ -7,6 +7,7 @@ use super::halves;
 
 /// Options for [`Solver::count`](crate::Solver::count).
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct CountOptions {
     pub(crate) unique: bool,
     pub(super) checkpoint: Option<PathBuf>,
@@ -23,13 +24,11 @@ impl CountOptions {
     }
 
     /// Counts solutions that are rotations or reflections of each other once.
-    #[must_use]
     pub fn unique(self, unique: bool) -> Self {
         Self { unique, ..self }
     }
 
     /// Saves progress to `path` every two seconds, and resumes from it if it exists.
-    #[must_use]
     pub fn checkpoint(self, path: impl Into<PathBuf>) -> Self {
         Self { checkpoint: Some(path.into()), ..self }
     }
@@ -37,7 +36,6 @@ impl CountOptions {
     /// Sets the format version of a new checkpoint, and with it the task plan. The default is 3.
     /// Version 1 or 2 adds a missing shard to a count whose other shards have that version, and
     /// runs on the CPU only. An existing checkpoint keeps its version.
-    #[must_use]
     pub fn checkpoint_version(self, version: u32) -> Self {
         Self { checkpoint_version: Some(version), ..self }
     }

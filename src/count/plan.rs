@@ -95,11 +95,9 @@ impl Plan {
             let cols = index << 1 | (entry / table_len + index.count_ones()) & 1;
             if is_even { keys[cols as usize % keys.len()] } else { 1 }
         };
-        let catalog = Catalog {
-            n,
-            col_sets: col_sets.into_iter().map(create_col_set).collect(),
-            entry_keys: (0..2 * table_len).map(get_entry_key).collect(),
-        };
+        let col_sets = col_sets.into_iter().map(create_col_set).collect();
+        let entry_keys = (0..2 * table_len).map(get_entry_key).collect();
+        let catalog = Catalog { n, col_sets, entry_keys };
         Self { catalog, order: TaskOrder::new(shard, task_count), keys, odd_row_sets, groups }
     }
 

@@ -49,11 +49,8 @@ impl std::str::FromStr for Shard {
         let parse = |number: &str| number.trim().parse().ok();
         let numbers =
             text.split_once('/').and_then(|(index, count)| parse(index).zip(parse(count)));
-        let (index, count) = numbers.ok_or_else(|| InputError::Syntax {
-            type_name: "shard",
-            text: text.to_owned(),
-            expected: "I/K, as in 3/8".to_owned(),
-        })?;
+        let (type_name, text, expected) = ("shard", text.to_owned(), "I/K, as in 3/8".to_owned());
+        let (index, count) = numbers.ok_or(InputError::Syntax { type_name, text, expected })?;
         Self::new(index, count)
     }
 }

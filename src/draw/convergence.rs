@@ -25,9 +25,6 @@ const PHASES: [(Phase, &str); 3] = [
 
 /// Writes an SVG plot of the unassigned rows over time, from a
 /// [`JobSummary::trace`](crate::JobSummary::trace).
-///
-/// # Errors
-/// If writing fails.
 pub fn draw_convergence(output: impl Write, trace: &[TracePoint]) -> Result<()> {
     if trace.is_empty() {
         let title = "No local search ran, so there are no rounds to plot";

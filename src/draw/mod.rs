@@ -59,15 +59,13 @@ impl Picture {
 }
 
 /// Draws a board of any size, with row 0 at the top and attacking pairs in red.
-///
-/// # Errors
-/// If writing fails.
 pub fn draw(output: impl Write, board: &Board, picture: Picture) -> Result<()> {
     Drawing { may_have_attacks: true, ..Drawing::from_solution(board) }.write(output, picture)
 }
 
 /// A board, and what its picture is to explain.
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct Drawing<'a> {
     board: &'a Board,
     extra_queens: &'a [(u32, u32)],
@@ -92,19 +90,16 @@ impl<'a> Drawing<'a> {
 
     /// Sets the board before a completion or repair. On a chessboard, a queen that was added is
     /// blue, and one that moved is green, with a line from its outline on the old square.
-    #[must_use]
     pub fn given(self, given: &'a Board) -> Self {
         Self { given: Some(given), ..self }
     }
 
     /// Sets the squares to show as forbidden.
-    #[must_use]
     pub fn forbidden(self, forbidden: &'a Forbidden) -> Self {
         Self { forbidden: Some(forbidden), ..self }
     }
 
     /// Sets the number of the first row and column in the coordinates.
-    #[must_use]
     pub fn base(self, base: u32) -> Self {
         Self { base, ..self }
     }
@@ -134,9 +129,6 @@ impl<'a> Drawing<'a> {
     }
 
     /// Writes the picture.
-    ///
-    /// # Errors
-    /// If writing fails, or memory is short.
     pub fn write(&self, output: impl Write, picture: Picture) -> Result<()> {
         picture.write_scene(output, || match self.board.n() {
             ..=MAX_CHESSBOARD_N => Ok(chessboard::build_scene(self)),

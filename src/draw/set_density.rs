@@ -62,9 +62,6 @@ impl SetDensity {
     }
 
     /// As [`add_board`](Self::add_board), for any number of queens in a row.
-    ///
-    /// # Errors
-    /// Likewise.
     pub fn add_placement(&mut self, placement: &Placement) -> Result<()> {
         self.add_board(&placement.board)?;
         placement.extra_queens.iter().for_each(|&queen| self.add_queen(queen));
@@ -98,9 +95,6 @@ impl SetDensity {
 
     /// Writes the map, with row 0 at the top and coordinates from `base`. Its legend gives the
     /// density in percent of the mean.
-    ///
-    /// # Errors
-    /// If writing fails, or memory is short.
     pub fn write(&self, output: impl Write, picture: Picture, base: u32) -> Result<()> {
         picture.write_scene(output, || {
             let percentages = self.compute_percentages();

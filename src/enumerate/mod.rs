@@ -5,7 +5,6 @@ mod batches;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::{Error, Proof, Result};
-use crate::geometry::symmetry;
 use crate::model::{Board, Forbidden};
 use crate::residual::{Domains, Order, ResidualProblem, check_no_attack, check_not_forbidden};
 use crate::runtime::{Context, Cpu, Phase};
@@ -92,11 +91,11 @@ pub(crate) fn count_completions(
 /// Returns [`Error::Impossible`] if an empty board of `n` has no solution.
 pub(crate) fn check_solvable(context: &Context, n: u32) -> Result<()> {
     // The explicit construction solves every larger board.
-    let is_solvable = n >= 4
-        || Enumerator::new(context, &Board::empty(n)?, &Forbidden::new())?
-            .find_next(context, false)?
-            .is_some();
-    if is_solvable { Ok(()) } else { Err(Error::Impossible(Proof::Exhausted)) }
+    if n >= 4 {
+        return Ok(());
+    }
+    let mut enumerator = Enumerator::new(context, &Board::empty(n)?, &Forbidden::new())?;
+    enumerator.find_next(context, false)?.map(drop).ok_or(Error::Impossible(Proof::Exhausted))
 }
 
 fn build_domains(context: &Context, given: &Board, forbidden: &Forbidden) -> Result<Domains> {
@@ -106,8 +105,17 @@ fn build_domains(context: &Context, given: &Board, forbidden: &Forbidden) -> Res
     Domains::new(&ResidualProblem::new(context, given, forbidden)?)
 }
 
+/// Whether `cols` is the least of its rotations and reflections that solve the puzzle.
 fn is_canonical(cols: &[u32], given: &Board, forbidden: &Forbidden) -> bool {
-    symmetry::is_canonical(cols, |row, col| {
-        given.col(row).is_none_or(|given_col| given_col == col) && !forbidden.contains(row, col)
+    let (last, mut transposed) = (cols.len() - 1, vec![0; cols.len()]);
+    (0..).zip(cols).for_each(|(row, &col)| transposed[col as usize] = row);
+    let is_allowed =
+        |(row, col)| given.col(row).is_none_or(|it| it == col) && !forbidden.contains(row, col);
+    // The bits of a symmetry mirror the columns, mirror the rows, and transpose.
+    !(1..8).any(|symmetry| {
+        let source = if symmetry & 4 == 0 { cols } else { &transposed };
+        let image = (0..=last).map(|row| source[if symmetry & 2 == 0 { row } else { last - row }]);
+        let image = image.map(|col| if symmetry & 1 == 0 { col } else { last as u32 - col });
+        image.clone().lt(cols.iter().copied()) && (0..).zip(image).all(is_allowed)
     })
 }

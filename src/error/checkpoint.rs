@@ -40,23 +40,18 @@ pub enum CheckpointError {
     /// Reading the file failed.
     #[error("cannot read the checkpoint {}: {error}", .path.display())]
     Read { path: PathBuf, error: std::io::Error },
-
     /// Writing the file failed.
     #[error("cannot write the checkpoint {}: {error}", .path.display())]
     Write { path: PathBuf, error: std::io::Error },
-
     /// Another count is running with this file.
     #[error("the checkpoint {} is in use by another count", .path.display())]
     Locked { path: PathBuf },
-
     /// The file does not parse, or fails its checksum.
     #[error("{} is damaged or is not a checkpoint: {reason}", .path.display())]
     Damaged { path: PathBuf, reason: String },
-
     /// The file was written by a later release.
     #[error("the checkpoint {} has format version {version}, which needs a newer nqueens", .path.display())]
     NewerVersion { path: PathBuf, version: u64 },
-
     /// The file belongs to another count or another shard.
     #[error(
         "the checkpoint {} is from another job: shard {found_shard} of {found}, and this is shard {expected_shard} of {expected}",
@@ -69,7 +64,6 @@ pub enum CheckpointError {
         expected: CountIdentity,
         expected_shard: u32,
     },
-
     /// The files are not exactly the finished shards of one count.
     #[error("no total, because{}", .0.iter().map(|problem| format!("\n  {problem}")).collect::<String>())]
     Merge(Vec<MergeProblem>),
@@ -83,23 +77,18 @@ pub enum MergeProblem {
     /// A file does not load.
     #[error(transparent)]
     Unreadable(CheckpointError),
-
     /// A file belongs to another count than the majority.
     #[error("{} is foreign: it is from {found}, not {expected}", .path.display())]
     Foreign { path: PathBuf, found: CountIdentity, expected: CountIdentity },
-
     /// Two files hold the same shard.
     #[error("shard {shard}/{shard_count} is repeated, in {} and {}", .paths[0].display(), .paths[1].display())]
     Repeated { shard: u32, shard_count: u32, paths: [PathBuf; 2] },
-
     /// A shard has tasks left.
     #[error("shard {shard}/{shard_count} is unfinished: {} has {tasks_done} of {tasks} tasks", .path.display())]
     Unfinished { shard: u32, shard_count: u32, path: PathBuf, tasks_done: u64, tasks: u64 },
-
     /// No file holds these consecutive shards.
     #[error("{}", describe_missing(.shards, *.shard_count))]
     Missing { shards: RangeInclusive<u32>, shard_count: u32 },
-
     /// The state of the whole count, after the shards that are missing or unfinished.
     #[error("the count is {}% done, with {finished_count} of {shard_count} shards finished", (.done_fraction * 1000.0).floor() / 10.0)]
     Incomplete { done_fraction: f64, finished_count: u32, shard_count: u32 },

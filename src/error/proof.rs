@@ -38,7 +38,7 @@ pub enum Proof {
 impl Proof {
     /// Describes the proof, with rows and columns numbered from `base`.
     pub fn describe(&self, base: u32) -> String {
-        match self {
+        match *self {
             Self::Attack(attack) => format!("the given queens in {}", attack.describe(base)),
             Self::BlockedRow(row) => format!("row {} has no safe square", row + base),
             Self::BlockedColumn(col) => format!("column {} has no safe square", col + base),
@@ -53,8 +53,7 @@ impl Proof {
                 format!("the given queen in row {} is on a forbidden square", row + base)
             }
             Self::Relaxation => {
-                "the linear relaxation has no solution, by a certificate checked in integers"
-                    .to_owned()
+                "the linear relaxation has no solution, by a certificate checked in integers".into()
             }
             Self::UnsolvableSize(n) => format!("N = {n} is known to have no solution"),
             Self::Exhausted => "an exhaustive search found no solution".to_owned(),

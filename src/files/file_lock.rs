@@ -58,19 +58,14 @@ fn is_at_path(file: &File, path: &Path) -> io::Result<bool> {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn file_that_keeps_a_link_elsewhere_is_not_at_its_old_path() {
-        let directory = tempfile::tempdir().unwrap();
-        let path = directory.path().join("lock");
-        let file = File::create(&path).unwrap();
-        assert!(is_at_path(&file, &path).unwrap());
-        fs::rename(&path, directory.path().join(".nfs0001")).unwrap();
-        assert!(!is_at_path(&file, &path).unwrap());
-        File::create(&path).unwrap();
-        assert!(!is_at_path(&file, &path).unwrap());
-    }
+#[test]
+fn file_that_keeps_a_link_elsewhere_is_not_at_its_old_path() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("lock");
+    let file = File::create(&path).unwrap();
+    assert!(is_at_path(&file, &path).unwrap());
+    fs::rename(&path, directory.path().join(".nfs0001")).unwrap();
+    assert!(!is_at_path(&file, &path).unwrap());
+    File::create(&path).unwrap();
+    assert!(!is_at_path(&file, &path).unwrap());
 }

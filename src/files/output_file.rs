@@ -81,12 +81,9 @@ impl OutputFile {
         }
         // From here on, the temporary file may be the only complete copy.
         let path = temp_file.keep();
-        overwrite(&path, &target).map_err(|error| {
-            io::Error::new(
-                error.kind(),
-                format!("{error}; the result is kept in {}", path.display()),
-            )
-        })?;
+        let note = format!("the result is kept in {}", path.display());
+        overwrite(&path, &target)
+            .map_err(|it| io::Error::new(it.kind(), format!("{it}; {note}")))?;
         fs::remove_file(path)
     }
 

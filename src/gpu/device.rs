@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use super::{Adapter, AdapterKind, Program, Shader, memory_budget};
 use crate::error::{Error, GpuError, Result};
 use crate::memory;
 use crate::runtime::lock;
+use crate::util::chunk_ranges;
 
 /// Host memory that a software or integrated adapter needs beyond a job's buffers.
 const DRIVER_OVERHEAD_BYTES: u64 = 128 << 20;
@@ -32,7 +34,7 @@ pub(crate) struct Device {
     handle: wgpu::Adapter,
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
-    /// The largest segment of a [`SegmentedBuffer`](super::SegmentedBuffer).
+    /// The largest segment of a [`SegmentedBuffer`].
     pub max_segment_bytes: u64,
     /// Scattered atomic updates per second, once [probed](super::probe).
     pub(super) access_rate: OnceLock<f64>,
@@ -41,10 +43,8 @@ pub(crate) struct Device {
 }
 
 impl Device {
-    pub fn open(
-        (adapter, handle): &(Adapter, wgpu::Adapter),
-        max_segment_bytes: Option<u64>,
-    ) -> Result<Self, GpuError> {
+    pub fn open(found: &(Adapter, wgpu::Adapter), max_segment_bytes: Option<u64>) -> Result<Self> {
+        let (adapter, handle) = found;
         // Some drivers crash when two threads create devices at once.
         static OPEN_LOCK: Mutex<()> = Mutex::new(());
         let _guard = lock(&OPEN_LOCK);
@@ -56,10 +56,8 @@ impl Device {
             ..Default::default()
         };
         let result = catch_panic(|| pollster::block_on(handle.request_device(&descriptor)))?;
-        let (device, queue) = result.map_err(|error| GpuError::OpenFailed {
-            adapter: adapter.to_string(),
-            message: error.to_string(),
-        })?;
+        let describe = |message| GpuError::OpenFailed { adapter: adapter.to_string(), message };
+        let (device, queue) = result.map_err(|error| describe(error.to_string()))?;
 
         let failure = Arc::new(OnceLock::new());
         let (error_slot, loss_slot) = (failure.clone(), failure.clone());
@@ -145,11 +143,7 @@ impl Device {
     }
 
     /// As [`allocate`](Self::allocate), for buffers that may be in host memory.
-    pub(super) fn allocate_in_any_heap<T>(
-        &self,
-        bytes: u64,
-        create: impl FnOnce() -> T,
-    ) -> Result<T> {
+    pub fn allocate_in_any_heap<T>(&self, bytes: u64, create: impl FnOnce() -> T) -> Result<T> {
         // A software adapter may grant memory that the host lacks, and crash on first use.
         if self.adapter.kind != AdapterKind::Discrete {
             memory::check_available_memory(bytes + DRIVER_OVERHEAD_BYTES)?;
@@ -208,4 +202,25 @@ fn catch_panic<T>(calls: impl FnOnce() -> T) -> Result<T, GpuError> {
         let text = payload.downcast_ref::<String>().map_or("no message", String::as_str);
         GpuError::Driver { message: format!("wgpu panicked: {text}") }
     })
+}
+
+/// An array of any length, in segments that each fit one binding. A kernel sees one at a time.
+pub(crate) struct SegmentedBuffer {
+    pub segments: Vec<Segment>,
+}
+
+pub(crate) struct Segment {
+    pub items: Range<u32>,
+    pub buffer: wgpu::Buffer,
+}
+
+impl SegmentedBuffer {
+    /// Creates an array of `len` items of `item_bits` each, with `segment_len` items per segment.
+    pub fn new(device: &Device, label: &str, len: u32, segment_len: u32, item_bits: u32) -> Self {
+        let create_segment = |items: Range<u32>| {
+            let word_count = (items.len() as u64 * u64::from(item_bits)).div_ceil(32) as u32;
+            Segment { items, buffer: device.create_storage_buffer(label, word_count) }
+        };
+        Self { segments: chunk_ranges(len, segment_len).map(create_segment).collect() }
+    }
 }

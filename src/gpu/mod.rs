@@ -9,7 +9,6 @@ mod memory_budget;
 mod probe;
 #[cfg(test)]
 pub(crate) mod reflection;
-mod segmented;
 mod shader;
 mod stream;
 mod timestamps;
@@ -18,9 +17,8 @@ mod transfer;
 pub(crate) use adapter::find_adapter;
 pub use adapter::{Adapter, AdapterKind, adapters, are_drivers_loaded};
 pub(crate) use budget::WorkBudgets;
-pub(crate) use device::Device;
+pub(crate) use device::{Device, Segment, SegmentedBuffer};
 pub(crate) use handle::{DeviceCache, Gpu, ShaderList};
-pub(crate) use segmented::{Segment, SegmentedBuffer};
 pub(crate) use shader::{
     Program, Shader, ShaderFields, WORKGROUP_SIZE, build_shader, shader_struct,
 };

@@ -45,12 +45,8 @@ pub(super) fn measure_access_rate(device: &Device) -> Result<f64> {
         let start = Instant::now();
         context.counters.kernel_ns.reset();
         let dispatch = Dispatch::for_invocations("update_scattered", count, 1);
-        stream.dispatch(
-            &program,
-            dispatch,
-            Params { seed, index_mask: table_words - 1 },
-            &[&table],
-        )?;
+        let params = Params { seed, index_mask: table_words - 1 };
+        stream.dispatch(&program, dispatch, params, &[&table])?;
         stream.read_accumulators()?;
         Ok(match context.counters.kernel_ns.get() {
             0 => start.elapsed().as_secs_f64(),

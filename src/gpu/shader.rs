@@ -10,11 +10,6 @@ pub(crate) const WORKGROUP_SIZE: u32 = 256;
 
 pub(super) const ACCUMULATOR_COUNT: usize = 4;
 
-const PRELUDE: &str = concat!(
-    include_str!("../../shaders/shared/status.wgsl"),
-    include_str!("../../shaders/shared/common.wgsl")
-);
-
 /// Words that the host shares with a shader.
 pub(crate) trait ShaderFields: Pod {
     /// The WGSL fields of a value called `name`. Those of a nested struct are flattened.
@@ -68,7 +63,9 @@ impl Shader {
     pub fn new<P: ShaderFields>(source: &str) -> Self {
         let params =
             format!("struct Params {{ first_workgroup: u32, {} }}", P::declare_fields("value"));
-        let source = format!("{PRELUDE}{source}{params}\nvar<immediate> params: Params;\n");
+        let status = include_str!("../../shaders/shared/status.wgsl");
+        let common = include_str!("../../shaders/shared/common.wgsl");
+        let source = format!("{status}{common}{source}{params}\nvar<immediate> params: Params;\n");
         Self { source, immediate_bytes: 4 + size_of::<P>() as u32 }
             .with_constant("WORKGROUP_SIZE", WORKGROUP_SIZE)
             .with_constant("ACCUMULATOR_COUNT", ACCUMULATOR_COUNT as u32)
@@ -77,6 +74,11 @@ impl Shader {
     pub fn with_constant(mut self, name: &str, value: impl Into<u32>) -> Self {
         self.source += &format!("const {name} = {}u;\n", value.into());
         self
+    }
+
+    /// Names the first accumulators, in the order in which [`Stream`](super::Stream) returns them.
+    pub fn with_accumulators<const N: usize>(self, names: [&str; N]) -> Self {
+        names.iter().zip(0u32..).fold(self, |it, (name, index)| it.with_constant(name, index))
     }
 
     pub fn with_struct<T: ShaderFields>(mut self, name: &str) -> Self {

@@ -142,12 +142,8 @@ impl<'a> Stream<'a> {
                 self.submit()?;
             }
             let immediates = [&first.to_ne_bytes(), bytemuck::bytes_of(&params)].concat();
-            self.record(
-                program,
-                Dispatch { kernel, workgroups: count, work },
-                &immediates,
-                buffers,
-            );
+            let part = Dispatch { kernel, workgroups: count, work };
+            self.record(program, part, &immediates, buffers);
             self.recording.load += load;
             if count < remaining {
                 // The time of this part sizes the next.
@@ -158,25 +154,15 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    fn record(
-        &mut self,
-        program: &Program,
-        part: Dispatch,
-        immediates: &[u8],
-        buffers: &[&Buffer],
-    ) {
+    fn record(&mut self, program: &Program, part: Dispatch, params: &[u8], buffers: &[&Buffer]) {
         let buffers = [&self.status].iter().chain(buffers).map(|&buffer| buffer.clone()).collect();
         let entry = self.bind_groups.entry((program.layout.clone(), buffers));
         let bind_group = entry.or_insert_with_key(|(layout, buffers)| {
             let resources = (0..).zip(buffers.iter().map(Buffer::as_entire_binding));
-            let entries = &Vec::from_iter(
-                resources.map(|(binding, resource)| BindGroupEntry { binding, resource }),
-            );
-            self.device.device.create_bind_group(&BindGroupDescriptor {
-                label: None,
-                layout,
-                entries,
-            })
+            let entries = resources.map(|(binding, resource)| BindGroupEntry { binding, resource });
+            let descriptor =
+                BindGroupDescriptor { label: None, layout, entries: &Vec::from_iter(entries) };
+            self.device.device.create_bind_group(&descriptor)
         });
         let recording = &mut self.recording;
         if PassTimer::is_profiling() && recording.passes.last() != Some(&part.kernel) {
@@ -191,7 +177,7 @@ impl<'a> Stream<'a> {
         });
         pass.set_pipeline(&program.pipelines[part.kernel]);
         pass.set_bind_group(0, &*bind_group, &[]);
-        pass.set_immediates(0, immediates);
+        pass.set_immediates(0, params);
         pass.dispatch_workgroups(part.workgroups, 1, 1);
         recording.dispatch_count += 1;
         *recording.work.entry(part.kernel).or_default() += part.work;
@@ -295,10 +281,8 @@ impl<'a> Stream<'a> {
             submission;
         for receiver in map_results {
             // The callback may run on another thread that polls the same device.
-            receiver
-                .recv_timeout(DEVICE_TIMEOUT)
-                .map_err(to_driver_error)?
-                .map_err(to_driver_error)?;
+            let result = receiver.recv_timeout(DEVICE_TIMEOUT).map_err(to_driver_error)?;
+            result.map_err(to_driver_error)?;
         }
         let report = &self.reports[serial as usize % MAX_IN_FLIGHT];
         let view = report.get_mapped_range(..).map_err(to_driver_error)?;

@@ -17,6 +17,9 @@ const RING_LEN: usize = 3;
 /// Bytes per parallel copy task. One thread reaches a fifth of the bandwidth of PCIe.
 const TASK_BYTES: usize = 512 << 10;
 
+/// A buffer, and an offset in words.
+pub(super) type Position<'a> = (&'a Buffer, u32);
+
 /// A staging buffer, and the submission that last used it.
 type Staging = (Buffer, u32);
 
@@ -37,26 +40,21 @@ impl Uploader {
         Self { chunk_bytes, ring: VecDeque::new() }
     }
 
-    /// Records a copy of `items` to a buffer, from an offset in words.
-    pub fn upload<T: Pod + Sync>(
-        &mut self,
-        stream: &mut Stream,
-        items: &[T],
-        target: (&Buffer, u32),
-    ) -> Result<()> {
-        self.upload_and_map(stream, items, target, |_, _| ()).map(drop)
+    /// Records a copy of `items` to  the device.
+    pub fn upload(&mut self, stream: &mut Stream, items: &[impl Pod], to: Position) -> Result<()> {
+        self.upload_and_map(stream, bytemuck::cast_slice(items), to, |_, _| ()).map(drop)
     }
 
     /// As [`upload`](Self::upload). It also calls `map` with the offset and the items of each part
     /// while that is in the cache, and returns the results.
-    pub fn upload_and_map<T: Pod + Sync, R: Send>(
+    pub fn upload_and_map<R: Send>(
         &mut self,
         stream: &mut Stream,
-        items: &[T],
-        target: (&Buffer, u32),
-        map: impl Fn(usize, &[T]) -> R + Sync,
+        items: &[u32],
+        target: Position,
+        map: impl Fn(usize, &[u32]) -> R + Sync,
     ) -> Result<Vec<R>> {
-        let (bytes, part_len) = (size_of_val(items) as u64, TASK_BYTES / size_of::<T>());
+        let (bytes, part_len) = (size_of_val(items) as u64, TASK_BYTES / 4);
         if bytes == 0 {
             return Ok(Vec::new());
         }
@@ -105,8 +103,8 @@ impl Downloader {
         self.pending.len() >= RING_LEN
     }
 
-    /// Submits a copy of `len` words of a buffer, from an offset in words.
-    pub fn request(&mut self, stream: &mut Stream, source: (&Buffer, u32), len: u32) -> Result<()> {
+    /// Submits a copy of `len` words.
+    pub fn request(&mut self, stream: &mut Stream, source: Position, len: u32) -> Result<()> {
         let (bytes, usage) = (4 * u64::from(len), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
         let create_buffer = || create_staging_buffer(stream.device, self.chunk_bytes, usage);
         let buffer = self.idle.pop().map_or_else(create_buffer, Ok)?;

@@ -187,17 +187,12 @@ pub(crate) fn retain_rows(
     Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn strided_starts_do_not_overflow_on_the_largest_board() {
-        let n = u32::MAX;
-        let mut cols = [0; 4];
-        paper::build_permutation(n, paper::get_best_p(n)).unwrap().fill(n - 4, &mut cols);
-        assert_eq!(cols, [n - 5, n - 3, n - 1, 0]);
-        Explicit::new(n.into()).unwrap().permutation.fill(n / 2 - 3, &mut cols);
-        assert_eq!(cols, [n - 4, n - 2, 1, 4]);
-    }
+#[test]
+fn strided_starts_do_not_overflow_on_the_largest_board() {
+    let n = u32::MAX;
+    let mut cols = [0; 4];
+    paper::build_permutation(n, paper::get_best_p(n)).unwrap().fill(n - 4, &mut cols);
+    assert_eq!(cols, [n - 5, n - 3, n - 1, 0]);
+    Explicit::new(n.into()).unwrap().permutation.fill(n / 2 - 3, &mut cols);
+    assert_eq!(cols, [n - 4, n - 2, 1, 4]);
 }

@@ -170,11 +170,10 @@ impl<'a> Search<'a> {
     fn run_ejection_chains(&mut self, total: u32, stall_limit: u32) -> Result<bool> {
         let seeds = &mut *self.seeds;
         self.context.enter_phase(Phase::Eject);
-        let orders = [(); 2].map(|()| BlockOrder {
-            multiplier: seeds.next_seed() | 1,
-            offset: seeds.next_seed(),
-            ..BlockOrder::identity(self.n)
-        });
+        let identity = BlockOrder::identity(self.n);
+        let pairs = [(); 2].map(|()| (seeds.next_seed() | 1, seeds.next_seed()));
+        let orders =
+            pairs.map(|(multiplier, offset)| BlockOrder { multiplier, offset, ..identity });
         let listed_count = self.kernels.list_pending(orders)?;
         check_invariant("unassigned rows plus free columns", 2 * u64::from(total), listed_count)?;
 

@@ -62,33 +62,25 @@ impl Controller {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn siblings_and_tmpfs_count_and_the_page_cache_does_not() {
-        let root = tempfile::tempdir().unwrap();
-        for (name, contents) in [
-            ("pod/memory.max", "1000\n"),
-            ("pod/memory.current", "900\n"),
-            (
-                "pod/memory.stat",
-                "anon 400\nfile 500\nshmem 300\nactive_file 50\ninactive_file 150\n",
-            ),
-            ("pod/job/memory.max", "800\n"),
-            ("pod/job/memory.current", "10\n"),
-            ("pod/job/task/memory.max", "max\n"),
-            ("memory/memory.limit_in_bytes", "500\n"),
-            ("memory/memory.usage_in_bytes", "450\n"),
-            ("memory/memory.stat", "inactive_file 1\ntotal_inactive_file 20\n"),
-        ] {
-            let path = root.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, contents).unwrap();
-        }
-        assert_eq!(find_minimum("0::/pod/job/task\n", root.path()), Some(300));
-        assert_eq!(find_minimum("3:cpu:/\n4:memory:/docker/unmounted\n", root.path()), Some(70));
-        assert_eq!(find_minimum("0::/\n", root.path()), None);
+#[test]
+fn siblings_and_tmpfs_count_and_the_page_cache_does_not() {
+    let root = tempfile::tempdir().unwrap();
+    for (name, contents) in [
+        ("pod/memory.max", "1000\n"),
+        ("pod/memory.current", "900\n"),
+        ("pod/memory.stat", "anon 400\nfile 500\nshmem 300\nactive_file 50\ninactive_file 150\n"),
+        ("pod/job/memory.max", "800\n"),
+        ("pod/job/memory.current", "10\n"),
+        ("pod/job/task/memory.max", "max\n"),
+        ("memory/memory.limit_in_bytes", "500\n"),
+        ("memory/memory.usage_in_bytes", "450\n"),
+        ("memory/memory.stat", "inactive_file 1\ntotal_inactive_file 20\n"),
+    ] {
+        let path = root.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
     }
+    assert_eq!(find_minimum("0::/pod/job/task\n", root.path()), Some(300));
+    assert_eq!(find_minimum("3:cpu:/\n4:memory:/docker/unmounted\n", root.path()), Some(70));
+    assert_eq!(find_minimum("0::/\n", root.path()), None);
 }

@@ -16,6 +16,7 @@ use crate::error::{InputError, Result, check_range};
 /// # Ok::<(), nqueens::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[must_use]
 pub struct Forbidden {
     // Every record of a file has one, nearly always empty, so its size sets the cost of a move.
     squares: ThinVec<(u32, u32)>,
@@ -36,28 +37,24 @@ impl Forbidden {
     }
 
     /// Adds squares, each a row and a column.
-    #[must_use]
     pub fn block_squares(mut self, squares: impl IntoIterator<Item = (u32, u32)>) -> Self {
         extend_sorted(&mut self.squares, squares);
         self
     }
 
     /// Adds diagonals, each the value of `row - col` on it.
-    #[must_use]
     pub fn exclude_diagonals(mut self, differences: impl IntoIterator<Item = i64>) -> Self {
         extend_sorted(&mut self.diagonals, differences);
         self
     }
 
     /// Adds anti-diagonals, each the value of `row + col` on it.
-    #[must_use]
     pub fn exclude_anti_diagonals(mut self, sums: impl IntoIterator<Item = u64>) -> Self {
         extend_sorted(&mut self.anti_diagonals, sums);
         self
     }
 
     /// Adds everything that `other` forbids.
-    #[must_use]
     pub fn union(self, other: Self) -> Self {
         self.block_squares(other.squares)
             .exclude_diagonals(other.diagonals)

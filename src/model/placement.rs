@@ -22,7 +22,7 @@ impl Placement {
     /// Creates a placement on a board of `n` from the 0-based row and column of each queen.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a square is off the board or repeated.
+    /// [`InvalidInput`](crate::Error::InvalidInput) if a square is off the board or repeated.
     pub fn new(n: u32, queens: impl IntoIterator<Item = (u32, u32)>) -> Result<Self> {
         let (mut board, mut extra_queens) = (Board::empty(n)?, Vec::new());
         for (row, col) in queens {

@@ -20,7 +20,7 @@ impl Board {
     /// The reflection that exchanges rows and columns.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a column has two queens.
+    /// [`InvalidInput`](crate::Error::InvalidInput) if a column has two queens.
     pub fn transpose(&self) -> Result<Self> {
         let mut image = Self::empty(self.n())?;
         for (row, col) in self.queens() {

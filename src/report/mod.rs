@@ -1,4 +1,4 @@
-//! The report of a job, which every front end shares. `docs/reports.md` lists its JSON keys.
+//! The report of a job, which every front end shares.
 //!
 //! ```
 //! use nqueens::report::{Report, Status};
@@ -9,6 +9,7 @@
 //! assert_eq!((report.status, report.n), (Some(Status::Solved), Some(8)));
 //! # Ok::<(), nqueens::Error>(())
 //! ```
+#![doc = include_str!("../../docs/reports.md")]
 
 mod records;
 
@@ -34,31 +35,22 @@ pub use crate::util::text::{format_count, format_integer, format_seconds};
 use crate::verify::Conflicts;
 
 /// The outcome of a job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the module documents each status")]
 pub enum Status {
-    /// The requested solutions were found.
     Solved,
-    /// Every board is a solution.
     Valid,
-    /// A board is not a solution.
     Invalid,
-    /// Every solution was counted or listed.
     Counted,
-    /// A count was extrapolated from a sample.
     Estimated,
-    /// It is proved that no solution exists.
     Impossible,
-    /// A record could not be read.
+    #[default]
     Malformed,
-    /// Every check of a self-test passed.
     Passed,
-    /// A check of a self-test failed.
     Failed,
-    /// The time limit expired.
     GaveUp,
-    /// The job failed or was interrupted.
     Error,
 }
 
@@ -72,118 +64,73 @@ impl_names!(Status, "status":
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the module documents each key")]
 pub struct Report {
-    /// The outcome.
     pub status: Option<Status>,
-    /// The cause of an error, or the proof of impossibility.
     pub message: Option<String>,
-    /// Conditions that did not end the job.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 
-    /// The size of the board.
     pub n: Option<u64>,
-    /// The kind of initial board.
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub start: Option<Start>,
-    /// The paper's P in the start that was solved.
     pub p: Option<u32>,
-    /// The seed.
     pub seed: Option<u64>,
-    /// Whether solutions are counted up to rotation and reflection.
     pub unique: Option<bool>,
-    /// The shard of a count.
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub shard: Option<Shard>,
-    /// The half-open range of rows in a slice.
     pub rows: Option<[u64; 2]>,
 
-    /// The notation of the input.
     pub notation: Option<Notation>,
-    /// The number of the first row and column in the input and in this report.
     pub base: Option<u32>,
-    /// Seconds spent reading.
     pub read_s: Option<f64>,
-    /// The path that was written.
     pub output: Option<String>,
-    /// Seconds spent writing.
     pub write_s: Option<f64>,
 
-    /// Whether the board passed the final check.
     pub checked: Option<bool>,
-    /// The exact conflicts of the board.
     #[serde(flatten)]
     pub conflicts: Option<Conflicts>,
-    /// The columns of a small board, numbered from `base`.
     pub cols: Option<Vec<Option<u32>>>,
-    /// Rows of the initial board that had to be assigned.
     pub start_conflicts: Option<u32>,
-    /// Placements and swaps evaluated.
     pub candidates: Option<u64>,
-    /// The swaps among those candidates.
     pub swaps: Option<u64>,
-    /// Restarts of the local search.
     pub restarts: Option<u32>,
-    /// Rows that a repair changed.
     pub moved: Option<u32>,
-    /// Queens given to a completion.
     pub pinned: Option<u32>,
-    /// Queens retained as a puzzle.
     pub kept: Option<u64>,
-    /// The last progress of a job that ended without a result.
     pub progress: Option<Progress>,
 
-    /// The method that decided a completion or a repair.
     pub method: Option<Method>,
-    /// Whether it is proved that no repair moves fewer queens.
     pub minimal: Option<bool>,
 
-    /// The number of boards that were written, or of puzzles that were answered one by one.
     pub board_count: Option<u64>,
-    /// The number of those puzzles that have no solution.
     pub impossible_count: Option<u64>,
-    /// The number of those puzzles that could not be read.
     pub malformed_count: Option<u64>,
-    /// The totals of each of several files that were verified.
     pub files: Option<Vec<FileReport>>,
-    /// The totals of a set of boards that was verified.
     #[serde(flatten)]
     pub set: Option<SetVerdict>,
-    /// The first [`MAX_BOARDS`](Self::MAX_BOARDS) boards of a set.
     pub boards: Option<Vec<BoardReport>>,
-    /// The first solutions that a set lacks, numbered from `base`.
     pub missing: Option<Vec<Vec<u32>>>,
 
-    /// A total. In JSON it is a decimal string, since totals exceed 2<sup>53</sup>.
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub solutions: Option<u128>,
-    /// A shard's term in the total, likewise.
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub subtotal: Option<u128>,
-    /// The number of tasks in a count.
     pub tasks: Option<u64>,
-    /// The number of those tasks that a checkpoint supplied.
     pub tasks_resumed: Option<u64>,
 
-    /// The extrapolation of a count.
     #[serde(flatten)]
     pub estimate: Option<Estimate>,
-    /// The Monte Carlo estimate of a total.
     #[serde(flatten)]
     pub solution_estimate: Option<SolutionEstimate>,
 
-    /// Where the job ran.
     #[serde(flatten)]
     pub run: Option<RunReport>,
-    /// The adapters of this machine.
     #[serde(flatten)]
     pub adapters: Option<AdapterReport>,
-    /// The samples of a benchmark.
     #[serde(flatten)]
     pub bench: Option<bench::Report>,
-    /// The benchmarks of a comparison, in order.
     pub compared: Option<Vec<bench::Report>>,
-    /// The checks of a self-test, in order.
     pub checks: Option<Vec<CheckResult>>,
 }
 
@@ -222,15 +169,10 @@ impl Report {
         });
         if verdict.malformed_count > 0 {
             let first = boards.iter().find(|board| board.status == Status::Malformed);
-            let count = format!(
-                "malformed: {} of {}",
-                verdict.malformed_count,
-                format_count(verdict.board_count, "record")
-            );
+            let records = format_count(verdict.board_count, "record");
+            let cause = String::from_iter(first.map(|it| format!("; {}", it.describe_malformed())));
             self.message =
-                Some(first.map_or(count.clone(), |board| {
-                    format!("{count}; {}", board.describe_malformed())
-                }));
+                Some(format!("malformed: {} of {records}{cause}", verdict.malformed_count));
         }
         let base = self.base.unwrap_or(0);
         let list_cols = |board: &Board| board.cols().iter().map(|col| col + base).collect();

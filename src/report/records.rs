@@ -4,7 +4,6 @@ use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
 use super::Status;
-use crate::geometry::Attack;
 use crate::grading::Grade;
 use crate::solver::{BoardVerdict, SetVerdict, Solution};
 use crate::verify::Conflicts;
@@ -12,7 +11,7 @@ use crate::verify::Conflicts;
 /// The result for one record of a file.
 #[serde_as]
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct BoardReport {
     /// Its file, if there are several.
@@ -44,20 +43,7 @@ pub struct BoardReport {
 impl BoardReport {
     /// Creates the report of record number `board`, which is malformed until it gets a result.
     pub fn for_record(board: u64, line: Option<u64>) -> Self {
-        let (file, n, conflicts, message, base, cols, moved, solutions) = Default::default();
-        Self {
-            file,
-            board,
-            line,
-            n,
-            status: Status::Malformed,
-            conflicts,
-            message,
-            base,
-            cols,
-            moved,
-            solutions,
-        }
+        Self { board, line, ..Self::default() }
     }
 
     /// Creates the report of board number `board`, with rows numbered from `base`.
@@ -123,12 +109,8 @@ pub(super) fn get_set_status(set: &SetVerdict) -> Status {
 }
 
 pub(super) fn renumber(conflicts: &Conflicts, base: u32) -> Conflicts {
-    let first_attack = conflicts
-        .first_attack
-        .map(|attack| Attack { rows: attack.rows.map(|row| row + base), ..attack });
-    Conflicts {
-        first_attack,
-        first_shared_row: conflicts.first_shared_row.map(|row| row + base),
-        ..*conflicts
-    }
+    let mut conflicts = *conflicts;
+    let attack_rows = conflicts.first_attack.iter_mut().flat_map(|attack| &mut attack.rows);
+    attack_rows.chain(&mut conflicts.first_shared_row).for_each(|row| *row += base);
+    conflicts
 }

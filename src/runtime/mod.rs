@@ -2,7 +2,6 @@
 
 mod context;
 mod interrupt;
-mod method;
 mod progress;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -10,9 +9,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use context::{Context, History};
 pub use interrupt::CancelToken;
 pub(crate) use interrupt::{Interrupt, Preemption};
-pub use method::Method;
 pub(crate) use progress::Callback;
-pub use progress::{Phase, Progress, TracePoint};
+pub use progress::{Method, Phase, Progress, TracePoint};
 
 /// The CPU backend. Each algorithm implements its backend trait for this type and for `Gpu`.
 pub(crate) struct Cpu;

@@ -31,12 +31,9 @@ pub(super) struct CostEstimate {
 
 impl CostEstimate {
     fn per_queen(n: u32, cpu_ns: f64, host_ns: f64, kernel_ns: f64) -> Self {
-        let to_seconds = |ns: f64| f64::from(n) * ns * 1e-9;
-        Self {
-            cpu_s: to_seconds(cpu_ns),
-            host_s: to_seconds(host_ns),
-            kernel_s: to_seconds(kernel_ns),
-        }
+        let [cpu_s, host_s, kernel_s] =
+            [cpu_ns, host_ns, kernel_ns].map(|ns| f64::from(n) * ns * 1e-9);
+        Self { cpu_s, host_s, kernel_s }
     }
 
     /// One sequential pass over a board.

@@ -83,10 +83,8 @@ impl Executor {
                 cost.rule_out_gpu(context.thread_count, is_open).filter(|_| is_auto);
             let load_gpus = || self.devices.load_all(context, shaders.clone(), is_auto);
             let uses_gpus = self.backend != Backend::Cpu && exclusion_reason.is_none();
-            let processors = Processors {
-                uses_cpu: self.backend != Backend::Gpu,
-                load_gpus: uses_gpus.then_some(&load_gpus),
-            };
+            let load_gpus = uses_gpus.then_some(&load_gpus as _);
+            let processors = Processors { uses_cpu: self.backend != Backend::Gpu, load_gpus };
             let mut statistics = WorkerStatistics::default();
             let result = job(SharedJob { context, processors, statistics: &mut statistics });
             *selection = Selection::from_statistics(statistics, self.backend);

@@ -62,6 +62,7 @@ impl_names!(Backend, "backend": Auto => "auto", Cpu => "cpu", Gpu => "gpu");
 /// # Ok::<(), nqueens::Error>(())
 /// ```
 #[derive(Clone, Default)]
+#[must_use]
 pub struct Solver {
     seed: u64,
     executor: Executor,
@@ -74,7 +75,6 @@ impl Solver {
     }
 
     /// Sets where jobs run.
-    #[must_use]
     pub fn backend(mut self, backend: Backend) -> Self {
         self.executor.backend = backend;
         self
@@ -82,14 +82,12 @@ impl Solver {
 
     /// Selects the adapter by a case-insensitive part of its name, or by its index in
     /// [`adapters`].
-    #[must_use]
     pub fn adapter(self, query: impl Into<String>) -> Self {
         self.adapters([query])
     }
 
     /// As [`adapter`](Self::adapter), for several. A count uses them all, and any other job the
     /// first. Without any, a count uses every hardware GPU.
-    #[must_use]
     pub fn adapters(mut self, queries: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let queries = queries.into_iter().map(Into::into).collect();
         self.executor.devices = Arc::new(DeviceCache::new(queries, None));
@@ -97,7 +95,6 @@ impl Solver {
     }
 
     /// Sets the maximum number of host threads of a job, from 1 to 1,024.
-    #[must_use]
     pub fn threads(mut self, threads: usize) -> Self {
         self.executor.max_threads = Some(threads);
         self.executor.pool = Arc::default();
@@ -106,34 +103,29 @@ impl Solver {
 
     /// Sets the seed. Within one version of this crate, the same job and seed give the same board
     /// on every backend, adapter and thread count.
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
-    /// Ends each job with [`Error::GaveUp`](crate::Error::GaveUp) once it has run for `limit`.
-    #[must_use]
+    /// Ends each job with [`GaveUp`](crate::Error::GaveUp) once it has run for `limit`.
     pub fn time_limit(mut self, limit: Duration) -> Self {
         self.executor.interrupt.time_limit = Some(limit);
         self
     }
 
     /// Starts the [time limit](Self::time_limit) now, for all later jobs together.
-    #[must_use]
     pub fn start_clock(mut self) -> Self {
         self.executor.interrupt.start_clock();
         self
     }
 
-    /// Ends jobs with [`Error::Cancelled`](crate::Error::Cancelled) once `token` is cancelled.
-    #[must_use]
+    /// Ends jobs with [`Cancelled`](crate::Error::Cancelled) once `token` is cancelled.
     pub fn cancel_token(mut self, token: CancelToken) -> Self {
         self.executor.interrupt.cancel_token = token;
         self
     }
 
     /// Calls `callback` as jobs advance: often, from any of their threads, and under no lock.
-    #[must_use]
     pub fn on_progress(mut self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.executor.on_progress = Some(Arc::new(callback));
         self
@@ -141,7 +133,6 @@ impl Solver {
 
     /// Calls `callback` when a job ends. This gives the backend, time and work of a job that
     /// returns an error, such as a proof of impossibility or an expired time limit.
-    #[must_use]
     pub fn on_job_end(mut self, callback: impl Fn(JobSummary) + Send + Sync + 'static) -> Self {
         self.executor.on_job_end = Some(Arc::new(callback));
         self
@@ -167,7 +158,7 @@ impl Solver {
     /// Applies the cancel token and the time limit to work outside a job, such as reading a file.
     ///
     /// # Errors
-    /// [`Error::Cancelled`](crate::Error::Cancelled), or [`Error::GaveUp`](crate::Error::GaveUp)
+    /// [`Cancelled`](crate::Error::Cancelled), or [`GaveUp`](crate::Error::GaveUp)
     /// if the time limit has expired since [`start_clock`](Self::start_clock).
     pub fn check_interrupt(&self) -> Result<()> {
         self.executor.interrupt.check()
@@ -176,15 +167,12 @@ impl Solver {
     /// The adapter that this solver would open.
     ///
     /// # Errors
-    /// [`Error::NoAdapter`](crate::Error::NoAdapter) if there is none, or none matches the query.
+    /// [`NoAdapter`](crate::Error::NoAdapter) if there is none, or none matches the query.
     pub fn find_adapter(&self) -> Result<Adapter> {
         self.executor.devices.find_adapter()
     }
 
     /// The adapters that [`adapters`](Self::adapters) names, or every adapter if it names none.
-    ///
-    /// # Errors
-    /// As [`find_adapter`](Self::find_adapter).
     pub fn list_selected_adapters(&self) -> Result<Vec<Adapter>> {
         match &self.executor.devices.adapter_queries[..] {
             [] => self.find_adapter().map(|_| adapters()),

@@ -150,9 +150,6 @@ impl<'a> SetVerifier<'a> {
     }
 
     /// Verifies `placement`, which must also avoid `forbidden`, and adds it to the set.
-    ///
-    /// # Errors
-    /// As [`Solver::verify`].
     pub fn add_board(
         &mut self,
         placement: &Placement,

@@ -39,11 +39,8 @@ impl BitSet {
     }
 
     pub fn count_ones(&self, context: &Context) -> Result<u64> {
-        let counts = context.parallel_map(
-            self.words.chunks(TASK_WORDS),
-            |words| dispatch!(context.simd, _simd => count_ones(words)),
-        )?;
-        Ok(counts.iter().sum())
+        let count = |words| dispatch!(context.simd, _simd => count_ones(words));
+        Ok(context.parallel_map(self.words.chunks(TASK_WORDS), count)?.iter().sum())
     }
 
     /// Adds the members of `other`. Unchanged words are not written, so the pages of a sparse set

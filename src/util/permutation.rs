@@ -70,21 +70,13 @@ fn hash_half(half: u32, key: u32) -> u32 {
     (x ^ (x >> 15)).wrapping_mul(0xc2b2_ae35) >> 16
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn elements_are_distinct_and_spread_for_the_largest_n() {
-        let n = u32::MAX;
-        let mut values = vec![0; 100_000];
-        FeistelPermutation::new(n, &mut SeedStream::new(0)).fill(
-            Level::new(),
-            n - 100_000,
-            &mut values,
-        );
-        values.sort_unstable();
-        assert!(values.is_sorted_by(|a, b| a < b) && values[99_999] < n);
-        assert!(values[50_000].abs_diff(n / 2) < n / 100);
-    }
+#[test]
+fn elements_are_distinct_and_spread_for_the_largest_n() {
+    let n = u32::MAX;
+    let mut values = vec![0; 100_000];
+    let permutation = FeistelPermutation::new(n, &mut SeedStream::new(0));
+    permutation.fill(Level::new(), n - 100_000, &mut values);
+    values.sort_unstable();
+    assert!(values.is_sorted_by(|a, b| a < b) && values[99_999] < n);
+    assert!(values[50_000].abs_diff(n / 2) < n / 100);
 }

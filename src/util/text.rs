@@ -2,17 +2,10 @@
 
 /// Formats a duration to about three significant digits, in a unit from milliseconds to years.
 pub fn format_seconds(seconds: f64) -> String {
-    const UNITS: [(f64, &str); 6] = [
-        (365.25 * 86_400.0, "years"),
-        (86_400.0, "days"),
-        (3600.0, "hours"),
-        (60.0, "min"),
-        (1.0, "s"),
-        (1e-3, "ms"),
-    ];
-    let is_suitable =
-        |&(scale, _): &(f64, _)| seconds >= if scale > 1.0 { 3.0 * scale } else { scale };
-    let (scale, unit) = UNITS.into_iter().find(is_suitable).unwrap_or(UNITS[5]);
+    let large =
+        [(365.25 * 86_400.0, "years"), (86_400.0, "days"), (3600.0, "hours"), (60.0, "min")];
+    let small = if seconds >= 1.0 { (1.0, "s") } else { (1e-3, "ms") };
+    let (scale, unit) = large.into_iter().find(|it| seconds >= 3.0 * it.0).unwrap_or(small);
     let value = seconds / scale;
     let decimals = [100.0, 10.0, 0.1].iter().filter(|&&bound| value < bound).count();
     format!("{value:.decimals$} {unit}")
@@ -40,17 +33,12 @@ pub fn format_count(count: impl Into<u128>, noun: &str) -> String {
     format!("{} {noun}{}", format_integer(count), if count == 1 { "" } else { "s" })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn quantities_use_a_suitable_unit() {
-        let formatted = [0.000_052, 0.0123, 1.0, 179.0, 7200.0, 4e6].map(format_seconds);
-        assert_eq!(formatted, ["0.052 ms", "12.3 ms", "1.00 s", "179 s", "120 min", "46.3 days"]);
-        let formatted = [0.001, 12.0, 999_900.0, 1_234_567.0].map(format_with_prefix);
-        assert_eq!(formatted, ["0.001", "12", "1M", "1.23M"]);
-        assert_eq!(format_count(1u32, "thread"), "1 thread");
-        assert_eq!(format_count(1_234_567u32, "queen"), "1,234,567 queens");
-    }
+#[test]
+fn quantities_use_a_suitable_unit() {
+    let formatted = [0.000_052, 0.0123, 1.0, 179.0, 7200.0, 4e6].map(format_seconds);
+    assert_eq!(formatted, ["0.052 ms", "12.3 ms", "1.00 s", "179 s", "120 min", "46.3 days"]);
+    let formatted = [0.001, 12.0, 999_900.0, 1_234_567.0].map(format_with_prefix);
+    assert_eq!(formatted, ["0.001", "12", "1M", "1.23M"]);
+    assert_eq!(format_count(1u32, "thread"), "1 thread");
+    assert_eq!(format_count(1_234_567u32, "queen"), "1,234,567 queens");
 }

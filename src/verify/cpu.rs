@@ -17,12 +17,7 @@ const MAX_COUNTED_N: u32 = 100;
 impl ConflictBackend for Cpu {
     /// A line with k queens holds (k - 1) + (k - 2) + ... pairs. Two rounds of claims give the first
     /// two terms of every line, and the few remaining queens are sorted for the rest.
-    fn count_attacks(
-        &self,
-        context: &Context,
-        board: &Board,
-        queen_count: u32,
-    ) -> Result<Conflicts> {
+    fn count_attacks(&self, context: &Context, board: &Board, placed: u32) -> Result<Conflicts> {
         let n = board.n();
         if n <= MAX_COUNTED_N {
             return LineCounters::default().count_conflicts(board, &[]);
@@ -33,7 +28,7 @@ impl ConflictBackend for Cpu {
         for kind in Line::ALL {
             let (mut later, mut occupied) = (BitSet::new(n.into())?, BitSet::new(kind.count(n))?);
             sweeper.sweep(kind, Rows::All, &mut occupied, Visit::Claim(later.as_atomic()))?;
-            let surplus = u64::from(queen_count) - occupied.count_ones(context)?;
+            let surplus = u64::from(placed) - occupied.count_ones(context)?;
             drop(occupied);
             if surplus == 0 {
                 continue;

@@ -1,19 +1,13 @@
 //! Counts conflicts with `shaders/verify/conflicts.wgsl`.
 
 use super::{ConflictBackend, Conflicts, build_conflicts};
-use crate::device_board::{
-    BatchParams, BoardUploader, CHECKSUM, DeviceBoard, ROWS_PER_INVOCATION, RowBatch,
-};
+use crate::device_board::{BatchParams, BoardUploader, DeviceBoard, ROWS_PER_INVOCATION, RowBatch};
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
 use crate::gpu::{Gpu, Shader, Stream, build_shader, shader_struct};
 use crate::model::Board;
 use crate::runtime::{Context, Phase};
 use crate::util::chunk_ranges;
-
-/// Accumulators.
-const ATTACKING_PAIRS: u32 = 0;
-const COUNTED_QUEENS: u32 = 1;
 
 /// 1 GiB of counters. Each range of lines takes a pass over the board.
 const MAX_COUNTERS: u64 = 1 << 28;
@@ -24,23 +18,12 @@ shader_struct! {
 }
 
 pub(crate) fn get_shader() -> Shader {
-    build_shader!(
-        Params,
-        ["shared/board", "verify/conflicts"],
-        ROWS_PER_INVOCATION,
-        CHECKSUM,
-        ATTACKING_PAIRS,
-        COUNTED_QUEENS
-    )
+    build_shader!(Params, ["shared/board", "verify/conflicts"], ROWS_PER_INVOCATION)
+        .with_accumulators(["CHECKSUM", "ATTACKING_PAIRS", "COUNTED_QUEENS"])
 }
 
 impl ConflictBackend for Gpu {
-    fn count_attacks(
-        &self,
-        context: &Context,
-        board: &Board,
-        queen_count: u32,
-    ) -> Result<Conflicts> {
+    fn count_attacks(&self, context: &Context, board: &Board, placed: u32) -> Result<Conflicts> {
         context.enter_phase(Phase::Setup);
         let (n, device) = (board.n(), self.wait_for_device(context)?);
         let program = device.get_program(&get_shader())?;
@@ -88,26 +71,22 @@ impl ConflictBackend for Gpu {
                 (batch.params.first_row, batch.params.row_count) = (rows.start, rows.len() as u32);
                 record(stream, "sum_counters", lines, &batch)?;
             }
-            let accumulators = stream.read_accumulators()?;
-            attacking_pairs += accumulators[ATTACKING_PAIRS as usize];
-            counted_queens += accumulators[COUNTED_QUEENS as usize];
-            if accumulators[ATTACKING_PAIRS as usize] > 0 {
+            let [_, pair_count, count, _] = stream.read_accumulators()?;
+            (attacking_pairs, counted_queens) =
+                (attacking_pairs + pair_count, counted_queens + count);
+            if pair_count > 0 {
                 relevant
                     .try_for_each(|batch| record(stream, "flag_attacked_rows", lines, batch))?;
             }
             context.report_progress(done, line_ranges.len() as u64)?;
         }
-        check_invariant("sum of the line counters", 3 * u64::from(queen_count), counted_queens)?;
+        check_invariant("sum of the line counters", 3 * u64::from(placed), counted_queens)?;
         if attacking_pairs == 0 {
             return Ok(Conflicts::default());
         }
 
-        let conflicts = build_conflicts(
-            context,
-            board,
-            attacking_pairs,
-            &device_board.download_flags(stream)?,
-        )?;
+        let attacked_rows = device_board.download_flags(stream)?;
+        let conflicts = build_conflicts(context, board, attacking_pairs, &attacked_rows)?;
         // Each attacked queen is in at least one pair, and two queens form at most one.
         let count = u64::from(conflicts.attacked_queens);
         let nearest =

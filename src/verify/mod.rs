@@ -40,13 +40,8 @@ impl Conflicts {
 
 /// A backend that counts conflicts.
 pub(crate) trait ConflictBackend: Sync {
-    /// Counts all but the empty rows.
-    fn count_attacks(
-        &self,
-        context: &Context,
-        board: &Board,
-        queen_count: u32,
-    ) -> Result<Conflicts>;
+    /// Counts all but the empty rows, of a board with `placed` queens.
+    fn count_attacks(&self, context: &Context, board: &Board, placed: u32) -> Result<Conflicts>;
 }
 
 pub(crate) fn count_conflicts(

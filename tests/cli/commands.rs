@@ -143,7 +143,7 @@ fn trace_ends_with_no_unassigned_rows() {
     assert!(counts.is_sorted_by(|a, b| a >= b) && counts.ends_with(&[0]), "{text}");
 
     shell.run_with_stdin(&"0 ".repeat(200), "repair - --trace t.svg").assert_contains(0, "Solved");
-    assert!(shell.read_file("t.svg").contains("<circle"));
+    assert!(shell.read_file("t.svg").matches(r##"fill="#0072b2""##).count() > 1);
     shell.run("solve 8 --trace t.png").assert_contains(2, ".csv or .svg");
 
     shell

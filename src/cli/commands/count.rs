@@ -1,4 +1,4 @@
-//! The `count` command. A bare number on its standard output is always an exact total.
+//! The `count` and `merge` commands. A bare number on their standard output is always an exact total.
 
 use std::path::PathBuf;
 
@@ -44,12 +44,8 @@ pub struct Count {
 
 impl Count {
     pub fn run(&self, session: &Session) -> Result<Outcome> {
-        let is_plain = self.input.is_plain();
-        session.accept_options(if is_plain {
-            &[Gpu, SeveralGpus, Seed, Json]
-        } else {
-            &[Base, Seed, Json]
-        });
+        let options = [Base, Json, Seed, Gpu, SeveralGpus];
+        session.accept_options(if self.input.is_plain() { &options[1..] } else { &options[..3] });
         if let Some(path) = self.input.from.as_ref().filter(|_| self.each) {
             return Ok(self.input.create_input(session)?.answer_each(path, |puzzle| {
                 let (Ok(()), given) = (puzzle.check_rows(), &puzzle.board) else {
@@ -66,12 +62,12 @@ impl Count {
     }
 
     fn describe_progress(&self, Progress { done, total, .. }: Progress) -> String {
+        let percentage = 100 * done / total.max(1);
         let tasks = format!("{} of {}", format_integer(done), format_count(total, "task"));
         match &self.checkpoint {
-            _ if self.estimate => format!(
-                "after {}% of the estimate's sample; allow it more time",
-                100 * done / total
-            ),
+            _ if self.estimate => {
+                format!("after {percentage}% of the estimate's sample; allow it more time")
+            }
             Some(path) => {
                 format!("with {tasks} saved in {}; run the same command to resume", path.display())
             }
@@ -140,4 +136,21 @@ fn describe_estimate(n: u32, estimate: &nqueens::Estimate) -> String {
         format!("Estimate for N = {n}, from {samples} of {tasks}, with one standard error:");
     let time = time.join(" ± ");
     format!("{heading}\n  time       {time}\n  solutions  about {total:.3e} ± {error:.1e}\n{run}")
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  nqueens merge 22-*.json")]
+pub struct Merge {
+    /// The checkpoint of every shard
+    #[arg(required = true, value_name = "CHECKPOINT")]
+    checkpoints: Vec<PathBuf>,
+}
+
+impl Merge {
+    pub fn run(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(&[Json]);
+        let merged = session.solver.merge(&self.checkpoints)?;
+        session.console.add_line(merged.count.solutions);
+        Ok(Outcome::Merged(merged))
+    }
 }

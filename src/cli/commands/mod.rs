@@ -8,7 +8,6 @@ mod draw;
 mod estimate;
 mod list;
 mod manual;
-mod merge;
 mod repair;
 mod sample;
 mod selftest;
@@ -32,7 +31,7 @@ pub enum Command {
     /// Count solutions
     Count(count::Count),
     /// Sum the shards of one count
-    Merge(merge::Merge),
+    Merge(count::Merge),
     /// Stream solutions in lexicographic order
     List(list::List),
     /// Draw uniformly random solutions

@@ -48,10 +48,6 @@ const MAX_SOFTWARE_WORKGROUP_WORK: u32 = 4096;
 /// tables are 6,539 for N = 29 and 13,417 for N = 30, and they double with each further N.
 const MIN_OVERFLOW_N: u32 = 29;
 
-/// The kernel's accumulators.
-const LEAVES: u32 = 0;
-const WORK: u32 = 1;
-
 shader_struct! {
     struct Params {
         n: u32,
@@ -95,7 +91,8 @@ fn get_table_words(n: u32, max_workgroup_bytes: u32) -> [u32; 2] {
 
 fn get_shader(n: u32, max_workgroup_bytes: u32, uses_short_schedule: bool) -> Shader {
     let [table_words, local_words] = get_table_words(n, max_workgroup_bytes);
-    build_shader!(Params, ["count/pipeline", "count/search", "count/chain"], LEAVES, WORK)
+    build_shader!(Params, ["count/pipeline", "count/search", "count/chain"])
+        .with_accumulators(["LEAVES", "WORK"])
         .with_constant("STACK_CAPACITY", STACK_CAPACITY)
         .with_constant("ROOT_CAPACITY", ROOT_CAPACITY)
         .with_constant("TABLE_WORDS", table_words)
@@ -260,12 +257,11 @@ impl<'a> GpuCounter<'a> {
         self.downloader.request(stream, (item_buffer, 0), (size_of_val(&items[..]) / 4) as u32)?;
         refill(self);
         self.downloader.receive(&mut self.stream, &mut items)?;
-        let accumulators = self.stream.read_accumulators()?;
+        let [leaf_count, work, ..] = self.stream.read_accumulators()?;
 
         // The kernel stops early if it runs out of items, so only the work done sizes the next budget.
-        let work = accumulators[WORK as usize] * ACCESSES_PER_WORK;
+        let work = work * ACCESSES_PER_WORK;
         self.budgets.record_submission(&[(KERNEL, work)].into(), start.elapsed());
-        let leaf_count = accumulators[LEAVES as usize];
         Ok(DispatchResult { results: self.collect_results(items)?, leaf_count })
     }
 

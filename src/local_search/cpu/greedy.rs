@@ -74,7 +74,7 @@ impl<'a> GreedyAssigner<'a> {
                 (0..words.len()).step_by(16).for_each(|index| prefetch(words, index));
             }
         }
-        let tiles = &mut [Tile::EMPTY; GROUP_TILES];
+        let tiles = &mut <[Tile; GROUP_TILES] as bytemuck::Zeroable>::zeroed();
         let mut active_tiles = 0u32;
         for (index, (tile, row_residue)) in tiles.iter_mut().zip(row_residues.clone()).enumerate() {
             self.load_tile(simd, tile, pass, row_residue);

@@ -36,6 +36,7 @@ impl Windows {
     }
 }
 
+#[derive(bytemuck::Zeroable)]
 #[repr(C, align(32))]
 pub(super) struct Tile {
     /// Each window starts at a vector of its own, so it is read without a shift.
@@ -60,16 +61,6 @@ pub(super) struct SafeSquares {
 }
 
 impl Tile {
-    pub const EMPTY: Self = Self {
-        free_cols: [[0; _]; _],
-        free_counts: [0; _],
-        first_diag: 0,
-        first_anti: 0,
-        col_residue: 0,
-        diags: [0; _],
-        antis: [0; _],
-    };
-
     /// Copies the occupied lines of a tile whose first `len` columns are on the board.
     #[inline(always)]
     pub fn load_lines<S: Simd>(&mut self, simd: S, windows: Windows, len: u32, lines: Lines) {

@@ -1,16 +1,12 @@
 //! Runs `shaders/local_search/eject.wgsl`.
 
-use super::{DeviceState, SetParams, pending};
+use super::{DeviceState, SetParams};
 use crate::error::{Result, check_invariant};
 use crate::gpu::{Dispatch, Shader, Stream, build_shader, shader_struct};
 use crate::local_search::kernels::{CHAIN_GROUP_SIZE, EjectionCounts, EjectionRound, EjectionStep};
 
 pub(super) const CANDIDATE_WORDS: u32 = 2;
 pub(super) const CHAIN_STATE_WORDS: u32 = 6;
-
-/// Accumulators.
-const EVALUATED_CHAINS: u32 = 1;
-const FINISHED_CHAINS: u32 = 2;
 
 shader_struct! {
     struct Params {
@@ -31,16 +27,11 @@ shader_struct! {
 }
 
 pub(super) fn get_shader() -> Shader {
-    build_shader!(
-        Params,
-        ["local_search/tiling", "local_search/eject"],
-        CHAIN_GROUP_SIZE,
-        EVALUATED_CHAINS,
-        FINISHED_CHAINS
-    )
+    build_shader!(Params, ["local_search/tiling", "local_search/eject"], CHAIN_GROUP_SIZE)
+        .with_accumulators(["MEMBER_COUNT", "EVALUATED_CHAINS", "FINISHED_CHAINS"])
 }
 
-pub(super) fn run_round(
+pub fn run_round(
     stream: &mut Stream,
     state: &DeviceState,
     round: &EjectionRound,
@@ -51,15 +42,7 @@ pub(super) fn run_round(
     let [diags, antis, _] = state.occupied_lines.each_ref().map(|lines| &lines.segments);
     let [rows_offset, cols_offset] = state.get_list_offsets(state.round_count);
     let (chain_count, slot_bits) = (round.chain_count(), round.slot_bits);
-    let params = Params {
-        n,
-        swap_row_count,
-        rows_offset,
-        cols_offset,
-        chain_count,
-        slot_bits,
-        ..Params::default()
-    };
+    let params = Params { n, swap_row_count, chain_count, slot_bits, ..Params::default() };
     stream.clear(table, 1 << slot_bits);
     for (step_index, step) in (0..).zip(round.steps) {
         // Dispatch `i` of a kernel binds segment `i` of each array. Past the last segment of an
@@ -68,7 +51,7 @@ pub(super) fn run_round(
             (0..segment_count).try_for_each(|index: usize| {
                 let (board, set) =
                     (&boards[index.min(boards.len() - 1)], index.min(diags.len() - 1));
-                let mut params = Params { step_index, step, ..params };
+                let mut params = Params { rows_offset, cols_offset, step_index, step, ..params };
                 params.segment_first_row = board.items.start;
                 params.segment_row_count = boards.get(index).map_or(0, |it| it.items.len() as u32);
                 params.lines = state.get_set_params(&diags[set]);
@@ -88,11 +71,7 @@ pub(super) fn run_round(
         record("check_reservations", 1, chain_count, 1)?;
         record("commit_moves", boards.len().max(diags.len()), chain_count, 1)?;
     }
-    let accumulators = stream.read_accumulators()?;
-    let found = accumulators[pending::MEMBER_COUNT as usize];
+    let [found, evaluated_chains, finished_chains, _] = stream.read_accumulators()?;
     check_invariant("surviving rows plus columns", 2 * u64::from(round.surviving_count), found)?;
-    Ok(EjectionCounts {
-        evaluated_chains: accumulators[EVALUATED_CHAINS as usize],
-        finished_chains: accumulators[FINISHED_CHAINS as usize] as u32,
-    })
+    Ok(EjectionCounts { evaluated_chains, finished_chains: finished_chains as u32 })
 }

@@ -11,9 +11,6 @@ const TILES_PER_WORKGROUP: u32 = 8;
 /// The most rows of a tile in one dispatch. At 74 iterations each, they stay within Mesa's limit.
 const MAX_BATCH_ROWS: u32 = 512;
 
-/// An accumulator.
-pub(super) const ASSIGNED_ROWS: u32 = 0;
-
 shader_struct! {
     struct Params {
         rows: BatchParams,
@@ -31,12 +28,8 @@ shader_struct! {
 }
 
 pub(super) fn get_shader() -> Shader {
-    build_shader!(
-        Params,
-        ["local_search/tiling", "local_search/greedy"],
-        TILES_PER_WORKGROUP,
-        ASSIGNED_ROWS
-    )
+    build_shader!(Params, ["local_search/tiling", "local_search/greedy"], TILES_PER_WORKGROUP)
+        .with_accumulators(["ASSIGNED_ROWS"])
 }
 
 pub(super) fn run_pass(stream: &mut Stream, state: &DeviceState, pass: &GreedyPass) -> Result<()> {

@@ -179,7 +179,7 @@ impl Kernels for GpuKernels<'_> {
     fn assign_greedy(&mut self, passes: &[GreedyPass]) -> Result<u32> {
         self.is_modified = true;
         passes.iter().try_for_each(|pass| greedy::run_pass(&mut self.stream, &self.state, pass))?;
-        Ok(self.stream.read_accumulators()?[greedy::ASSIGNED_ROWS as usize] as u32)
+        Ok(self.stream.read_accumulators()?[0] as u32)
     }
 
     fn list_pending(&mut self, orders: [BlockOrder; 2]) -> Result<u64> {

@@ -9,9 +9,6 @@ use crate::local_search::kernels::{BLOCK_BITS, BlockOrder, EjectionRound};
 
 const BLOCK_WORDS: u32 = BLOCK_BITS / 32;
 
-/// An accumulator.
-pub(super) const MEMBER_COUNT: u32 = 0;
-
 shader_struct! {
     struct Params {
         /// The indices that `bits` covers.
@@ -27,7 +24,7 @@ shader_struct! {
 }
 
 pub(super) fn get_shader() -> Shader {
-    build_shader!(Params, ["local_search/pending"], BLOCK_WORDS, MEMBER_COUNT)
+    build_shader!(Params, ["local_search/pending"], BLOCK_WORDS).with_accumulators(["MEMBER_COUNT"])
 }
 
 /// One segment of a bitset, with the ranks of the whole set.
@@ -80,12 +77,12 @@ pub(super) fn list_pending(stream: &mut Stream, state: &DeviceState) -> Result<u
     free_cols::mark_free_cols(stream, state)?;
     record_ranks(stream, &rows)?;
     record_ranks(stream, &cols)?;
-    Ok(stream.read_accumulators()?[MEMBER_COUNT as usize])
+    Ok(stream.read_accumulators()?[0])
 }
 
 /// Fills the lists of the current round from those of the previous one, and from the pending sets.
 /// It accumulates the number of surviving rows and columns.
-pub(super) fn refill_chains(
+pub fn refill_chains(
     stream: &mut Stream,
     state: &DeviceState,
     round: &EjectionRound,
@@ -96,14 +93,9 @@ pub(super) fn refill_chains(
             [1, 0].map(|age| state.get_list_offsets(state.round_count - age)[list]);
         if round.surviving_count > 0 {
             let (index_count, rank_count) = (state.chain_count, round.surviving_count);
-            let mut params = Params {
-                index_count,
-                rank_count,
-                source_offset,
-                target_offset,
-                ..Params::default()
-            };
-            params.order = BlockOrder::identity(index_count);
+            let order = BlockOrder::identity(index_count);
+            let params = Params { index_count, order, rank_count, ..Params::default() };
+            let params = Params { source_offset, target_offset, ..params };
             let buffers = [&state.lists, &state.chain_marks, &state.ranks[2]];
             let segment = RankedSegment { program, params, buffers };
             segment.record(stream, "mark_active_chains", index_count.div_ceil(32))?;

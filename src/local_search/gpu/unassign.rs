@@ -3,16 +3,12 @@
 use std::sync::Arc;
 
 use super::{DeviceState, SetParams};
-use crate::device_board::{BatchParams, BoardUploader, CHECKSUM, ROWS_PER_INVOCATION, RowBatch};
+use crate::device_board::{BatchParams, BoardUploader, ROWS_PER_INVOCATION, RowBatch};
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
 use crate::gpu::{Program, Shader, Stream, build_shader, shader_struct};
 use crate::initial::BoardBuilder;
 use crate::runtime::Phase;
-
-/// Accumulators.
-const UNASSIGNED_ROWS: u32 = 0;
-const SHARED_LINES: u32 = 1;
 
 /// Every segment of a set of lines.
 const ALL: usize = usize::MAX;
@@ -22,14 +18,9 @@ shader_struct! {
 }
 
 pub(super) fn get_shader() -> Shader {
-    build_shader!(
-        Params,
-        ["shared/board", "local_search/tiling", "local_search/unassign"],
-        ROWS_PER_INVOCATION,
-        CHECKSUM,
-        UNASSIGNED_ROWS,
-        SHARED_LINES
-    )
+    build_shader!(Params, ["shared/board", "local_search/tiling", "local_search/unassign"])
+        .with_constant("ROWS_PER_INVOCATION", ROWS_PER_INVOCATION)
+        .with_accumulators(["CHECKSUM", "UNASSIGNED_ROWS", "SHARED_LINES"])
 }
 
 /// The hash table stays at most half full, even if every row of a batch enters it.
@@ -69,9 +60,9 @@ impl<'a, 'b> Recorder<'a, 'b> {
             self.stream.context.report_progress(index as u64 + 1, kinds.len() as u64)?;
         }
         Line::ALL[kinds.len()..].iter().try_for_each(|&it| self.record_all("occupy_lines", it))?;
-        let counts = self.uploader.finish(self.stream)?;
-        check_invariant("shared columns in a permutation", 0u32, counts[SHARED_LINES as usize])?;
-        Ok(counts[UNASSIGNED_ROWS as usize] as u32)
+        let [_, unassigned_count, shared_count, _] = self.uploader.finish(self.stream)?;
+        check_invariant("shared columns in a permutation", 0u32, shared_count)?;
+        Ok(unassigned_count as u32)
     }
 
     pub fn occupy_lines(mut self, builder: &mut BoardBuilder) -> Result<u64> {
@@ -82,7 +73,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
                 .try_for_each(|&kind| self.record("occupy_lines", kind, &batch, ALL))?;
             self.stream.submit()?;
         }
-        Ok(self.uploader.finish(self.stream)?[SHARED_LINES as usize])
+        self.uploader.finish(self.stream).map(|[_, _, shared_count, _]| shared_count)
     }
 
     fn upload_batch(&mut self, builder: &mut BoardBuilder, batch: &RowBatch) -> Result<()> {

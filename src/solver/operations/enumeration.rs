@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::count::{self, CountOptions, Extrapolation, Shard, Subtotal};
 use crate::enumerate;
-use crate::error::Result;
+use crate::error::{CountIdentity, Result};
 use crate::model::{Board, Forbidden};
 use crate::solver::cost::CostEstimate;
 use crate::solver::{Count, Estimate, JobSummary, Merged, ShardCount, Solutions, Solver};
@@ -24,7 +24,7 @@ impl Solver {
     /// ```
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if more than [`Solutions::MAX_EMPTY_ROWS`] rows are empty.
+    /// [`InvalidInput`](crate::Error::InvalidInput) if more than [`Solutions::MAX_EMPTY_ROWS`] rows are empty.
     pub fn list(&self, given: &Board) -> Result<Solutions> {
         self.list_avoiding(given, &Forbidden::new())
     }
@@ -79,7 +79,7 @@ impl Solver {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Checkpoint`](crate::Error::Checkpoint) for a damaged or foreign checkpoint, which is left unchanged, and any
+    /// [`Checkpoint`](crate::Error::Checkpoint) for a damaged or foreign checkpoint, which is left unchanged, and any
     /// failure of memory, device or time.
     pub fn count(&self, n: u32, options: &CountOptions) -> Result<Count> {
         let ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run } =
@@ -88,9 +88,6 @@ impl Solver {
     }
 
     /// Runs one shard of a count. Give each its own checkpoint, and [`merge`](Self::merge) those.
-    ///
-    /// # Errors
-    /// As [`count`](Self::count).
     pub fn count_shard(&self, n: u32, shard: Shard, options: &CountOptions) -> Result<ShardCount> {
         self.run_count(n, Some(shard), options)
     }
@@ -98,9 +95,6 @@ impl Solver {
     /// Estimates the time and the total of [`count`](Self::count) on this solver's backend, from a
     /// random sample of its work. It takes three to eight seconds, and at the time limit it returns
     /// what it has.
-    ///
-    /// # Errors
-    /// As [`count`](Self::count).
     pub fn estimate_count(&self, n: u32, unique: bool) -> Result<Estimate> {
         let shaders = move |device: &_| vec![count::gpu::select_shader(n, device)];
         let cost = CostEstimate::for_count(n, Shard::WHOLE);
@@ -125,11 +119,10 @@ impl Solver {
     /// Sums the checkpoints of every shard of one count.
     ///
     /// # Errors
-    /// [`Error::Checkpoint`](crate::Error::Checkpoint), which lists every shard that is missing, repeated, unfinished,
+    /// [`Checkpoint`](crate::Error::Checkpoint), which lists every shard that is missing, repeated, unfinished,
     /// foreign or unreadable.
     pub fn merge(&self, paths: &[impl AsRef<Path>]) -> Result<Merged> {
-        let count::MergedShards { identity, total, tasks } = count::merge_checkpoints(paths)?;
-        let (n, unique) = (identity.n, identity.unique);
+        let (CountIdentity { n, unique, .. }, total, tasks) = count::merge_checkpoints(paths)?;
         let cost = CostEstimate::for_count(n, Shard::WHOLE);
         let reduce = |context: &_| count::apply_symmetry(context, n, unique, total);
         let (solutions, JobSummary { run, .. }) = self.executor.run_on_host(cost, reduce)?;

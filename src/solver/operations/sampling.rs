@@ -20,9 +20,6 @@ impl Solver {
     /// assert_eq!(samples.boards.len(), 10);
     /// # Ok::<(), nqueens::Error>(())
     /// ```
-    ///
-    /// # Errors
-    /// As [`solve`](Self::solve).
     pub fn sample(&self, n: u32, options: &SampleOptions) -> Result<Samples> {
         options.check(n)?;
         let board_bytes = 4 * u64::from(n) + 64;

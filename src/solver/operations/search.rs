@@ -16,7 +16,7 @@ impl Solver {
     /// Finds one solution for `n` queens.
     ///
     /// # Errors
-    /// [`Error::Impossible`](crate::Error::Impossible) for 2 and 3, [`Error::InvalidInput`](crate::Error::InvalidInput) for 0 or a P outside `1..=n`,
+    /// [`Impossible`](crate::Error::Impossible) for 2 and 3, [`InvalidInput`](crate::Error::InvalidInput) for 0 or a P outside `1..=n`,
     /// and any failure of memory, device or time.
     pub fn solve(&self, n: u32, start: Start) -> Result<Solution> {
         self.run_search(CostEstimate::for_solve(n, start), n, |context, processor, seeds| {
@@ -44,7 +44,7 @@ impl Solver {
     /// ```
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a row is empty, and otherwise as [`solve`](Self::solve).
+    /// [`InvalidInput`](crate::Error::InvalidInput) if a row is empty, and otherwise as [`solve`](Self::solve).
     pub fn repair(&self, given: &Board) -> Result<Solution> {
         let (n, empty_rows) = (given.n(), given.n() - given.placed());
         if empty_rows > 0 {
@@ -55,9 +55,6 @@ impl Solver {
 
     /// As [`repair`](Self::repair), for any queens: rows may be empty or have several. A queen
     /// counts as moved unless its square has one in the solution.
-    ///
-    /// # Errors
-    /// As [`solve`](Self::solve).
     pub fn repair_placement(&self, given: &Placement) -> Result<Solution> {
         self.repair_queens(&given.board, &given.extra_queens)
     }
@@ -66,7 +63,7 @@ impl Solver {
     /// conflict, which is a puzzle for [`complete`](Self::complete). This is what the command does.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) for such a puzzle, and otherwise as [`solve`](Self::solve).
+    /// [`InvalidInput`](crate::Error::InvalidInput) for such a puzzle, and otherwise as [`solve`](Self::solve).
     pub fn repair_conflicts(&self, given: &Placement) -> Result<Solution> {
         let is_puzzle = given.board.placed() < given.board.n()
             && self.verify_placement(given)?.conflicts.attacking_pairs == 0;
@@ -103,7 +100,7 @@ impl Solver {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Impossible`](crate::Error::Impossible) with its proof, and any failure of memory, device or time. A hard
+    /// [`Impossible`](crate::Error::Impossible) with its proof, and any failure of memory, device or time. A hard
     /// board can take exponential time, so set a [`time_limit`](Self::time_limit) for untrusted
     /// input.
     pub fn complete(&self, given: &Board) -> Result<Solution> {
@@ -113,7 +110,7 @@ impl Solver {
     /// As [`complete`](Self::complete), with no queen on a forbidden square.
     ///
     /// # Errors
-    /// Likewise, and [`Error::InvalidInput`](crate::Error::InvalidInput) if a forbidden square or diagonal is off the board.
+    /// Likewise, and [`InvalidInput`](crate::Error::InvalidInput) if a forbidden square or diagonal is off the board.
     pub fn complete_avoiding(&self, given: &Board, forbidden: &Forbidden) -> Result<Solution> {
         let n = given.n();
         self.run_search(CostEstimate::for_completion(n), n, |context, processor, seeds| {
@@ -141,7 +138,7 @@ impl Solver {
     /// [`complete`](Self::complete).
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if `count` exceeds the number of rows.
+    /// [`InvalidInput`](crate::Error::InvalidInput) if `count` exceeds the number of rows.
     pub fn keep(&self, mut board: Board, count: u32) -> Result<Board> {
         check_range("the number of queens to keep", count, 0..=board.n())?;
         self.executor.run_on_host(CostEstimate::for_pass(board.n()), |context| {

@@ -21,9 +21,6 @@ impl Solver {
     }
 
     /// As [`verify`](Self::verify), for any queens. Rows with several are counted on the CPU.
-    ///
-    /// # Errors
-    /// As [`verify`](Self::verify).
     pub fn verify_placement(&self, placement: &Placement) -> Result<Verdict> {
         let Placement { board, extra_queens } = placement;
         if extra_queens.is_empty() {
@@ -46,7 +43,7 @@ impl Solver {
     /// ```
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a column is off its board, or the last board is incomplete.
+    /// [`InvalidInput`](crate::Error::InvalidInput) if a column is off its board, or the last board is incomplete.
     pub fn count_attacking_pairs(&self, cols: &[impl Integer], n: u32) -> Result<Vec<u64>> {
         check_board_size(n.into())?;
         let excess = cols.len() as u64 % u64::from(n);
