@@ -91,9 +91,7 @@ fn is_in_segment(row: u32) -> bool {
     return row - params.segment_first_row < params.segment_row_count;
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn sample_swaps(@builtin(global_invocation_id) id: vec3u) {
-    let candidate = get_invocation(id);
+fn kernel_sample_swaps(candidate: u32) {
     let chain_index = candidate / params.sample_count;
     if load_chain(chain_index).row != EMPTY && candidate % params.sample_count != 0u {
         let row = sample_swap_row(chain_index, candidate % params.sample_count);
@@ -101,7 +99,6 @@ fn sample_swaps(@builtin(global_invocation_id) id: vec3u) {
             candidates[candidate].ejected_col = board[row - params.segment_first_row];
         }
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
 fn is_blocked(square: Square) -> bool {
@@ -134,9 +131,7 @@ fn rank_candidate(chain: Square, ejected: Square, sample_index: u32, blocked: u3
 }
 
 // Runs for each segment of the lines in order, and ranks the candidates in the last one.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn evaluate_candidates(@builtin(global_invocation_id) id: vec3u) {
-    let candidate = get_invocation(id);
+fn kernel_evaluate_candidates(candidate: u32) {
     let chain_index = candidate / params.sample_count;
     let sample_index = candidate % params.sample_count;
     let chain = load_chain(chain_index);
@@ -156,7 +151,6 @@ fn evaluate_candidates(@builtin(global_invocation_id) id: vec3u) {
             }
         }
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
 fn build_move(chain_index: u32) -> Move {
@@ -206,9 +200,7 @@ fn get_reservation(chain_index: u32) -> u32 {
     return ((params.step_index + 1u) << 24u) | (MAX_INDEX - chain_index);
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn reserve_slots(@builtin(global_invocation_id) id: vec3u) {
-    let chain_index = get_invocation(id);
+fn kernel_reserve_slots(chain_index: u32) {
     if chain_index < params.chain_count {
         let chain = load_chain(chain_index);
         let score = atomicExchange(&states[chain_index].score, 0u);
@@ -223,13 +215,10 @@ fn reserve_slots(@builtin(global_invocation_id) id: vec3u) {
         }
         accumulate(EVALUATED_CHAINS, u32(chain.row != EMPTY));
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
 // Advances each chain that holds all its slots, and cancels the moves of the others.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn check_reservations(@builtin(global_invocation_id) id: vec3u) {
-    let chain_index = get_invocation(id);
+fn kernel_check_reservations(chain_index: u32) {
     if chain_index < params.chain_count && states[chain_index].rank != 0u {
         var slots = get_slots(chain_index);
         var holds_all = true;
@@ -245,7 +234,6 @@ fn check_reservations(@builtin(global_invocation_id) id: vec3u) {
             states[chain_index].rank = 0u;
         }
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
 // The lines of an ejected queen are set, and those of an inserted queen are clear.
@@ -266,14 +254,11 @@ fn toggle_square(square: Square, new_col: u32) {
     }
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn commit_moves(@builtin(global_invocation_id) id: vec3u) {
-    let chain_index = get_invocation(id);
+fn kernel_commit_moves(chain_index: u32) {
     if chain_index < params.chain_count && states[chain_index].rank != 0u {
         let chosen = build_move(chain_index);
         toggle_square(chosen.ejected, EMPTY);
         toggle_square(chosen.inserted[0], chosen.inserted[0].col);
         toggle_square(chosen.inserted[1], chosen.inserted[1].col);
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }

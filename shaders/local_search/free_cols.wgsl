@@ -6,9 +6,7 @@
 @group(0) @binding(1) var<storage, read_write> occupied_cols: array<u32>;
 @group(0) @binding(2) var<storage, read_write> free_cols: array<atomic<u32>>;
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn mark_free_cols(@builtin(global_invocation_id) id: vec3u) {
-    let word = get_invocation(id);
+fn kernel_mark_free_cols(word: u32) {
     let residue_index = word / get_residue_words32(COL);
     if residue_index < params.segment_residues {
         let first_index = word % get_residue_words32(COL) * 32u;
@@ -20,5 +18,4 @@ fn mark_free_cols(@builtin(global_invocation_id) id: vec3u) {
             }
         }
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }

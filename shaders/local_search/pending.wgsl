@@ -34,16 +34,12 @@ fn mark_values(word: u32, is_marked_if_empty: bool) {
     }
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn mark_unassigned_rows(@builtin(global_invocation_id) id: vec3u) {
-    mark_values(get_invocation(id), true);
-    report_completion(id.x % WORKGROUP_SIZE);
+fn kernel_mark_unassigned_rows(word: u32) {
+    mark_values(word, true);
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn mark_active_chains(@builtin(global_invocation_id) id: vec3u) {
-    mark_values(get_invocation(id), false);
-    report_completion(id.x % WORKGROUP_SIZE);
+fn kernel_mark_active_chains(word: u32) {
+    mark_values(word, false);
 }
 
 // The words of `bits` in the block at `position`. The range is empty in another segment.
@@ -53,9 +49,7 @@ fn get_block_words(position: u32) -> vec2u {
     return select(vec2u(), vec2u(first_word, min(first_word + BLOCK_WORDS, get_word_count())), first_word < get_word_count());
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn count_blocks(@builtin(global_invocation_id) id: vec3u) {
-    let position = get_invocation(id);
+fn kernel_count_blocks(position: u32) {
     let words = get_block_words(position);
     // The first segment also zeroes the positions of the others.
     if position <= params.position_mask && (words.x < words.y || params.first_index == 0u) {
@@ -65,7 +59,6 @@ fn count_blocks(@builtin(global_invocation_id) id: vec3u) {
         }
         ranks[position] = count;
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
 var<workgroup> prefix_sums: array<u32, WORKGROUP_SIZE>;
@@ -85,8 +78,7 @@ fn scan_inclusive(value: u32, local_index: u32) -> u32 {
 }
 
 // One workgroup replaces the counts with their exclusive prefix sums.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn scan_blocks(@builtin(local_invocation_index) local_index: u32) {
+fn kernel_scan_blocks(local_index: u32) {
     let span = params.position_mask / WORKGROUP_SIZE + 1u;
     let first = local_index * span;
     let end = min(first + span, params.position_mask + 1u);
@@ -103,7 +95,6 @@ fn scan_blocks(@builtin(local_invocation_index) local_index: u32) {
         rank += count;
     }
     assert_loop_completed(position >= end);
-    report_completion(local_index);
 }
 
 // The index of the member with `rank`, or EMPTY if it is in another segment.
@@ -127,23 +118,17 @@ fn select_member(rank: u32) -> u32 {
     return EMPTY;
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn select_indices(@builtin(global_invocation_id) id: vec3u) {
-    let offset = get_invocation(id);
+fn kernel_select_indices(offset: u32) {
     if offset < params.rank_count {
         let index = select_member(params.first_rank + offset);
         if index != EMPTY {
             values[params.target_offset + offset] = index;
         }
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn select_values(@builtin(global_invocation_id) id: vec3u) {
-    let offset = get_invocation(id);
+fn kernel_select_values(offset: u32) {
     if offset < params.rank_count {
         values[params.target_offset + offset] = values[params.source_offset + select_member(offset)];
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }

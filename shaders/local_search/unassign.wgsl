@@ -87,90 +87,57 @@ fn find_first_attacker(queen: Square) -> u32 {
     return EMPTY;
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn test_lines(@builtin(global_invocation_id) id: vec3u) {
-    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id, iteration));
-        let bit = locate_queen(queen);
-        if bit.mask != 0u && (atomicLoad(&lines[bit.word_index]) & bit.mask) != 0u {
-            set_flag(queen.row);
-        }
+fn row_kernel_test_lines(batch_index: u32) {
+    let queen = load_queen(batch_index);
+    let bit = locate_queen(queen);
+    if bit.mask != 0u && (atomicLoad(&lines[bit.word_index]) & bit.mask) != 0u {
+        set_flag(queen.row);
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn claim_lines(@builtin(global_invocation_id) id: vec3u) {
-    var iteration = 0u;
-    for (; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let batch_index = get_batch_index(id, iteration);
-        let queen = load_queen(batch_index);
-        let bit = locate_queen(queen);
-        if bit.mask != 0u && !is_flagged(queen.row) && set_line(bit) {
-            set_flag(queen.row);
-            insert_into_table(batch_index);
-        }
+fn row_kernel_claim_lines(batch_index: u32) {
+    let queen = load_queen(batch_index);
+    let bit = locate_queen(queen);
+    if bit.mask != 0u && !is_flagged(queen.row) && set_line(bit) {
+        set_flag(queen.row);
+        insert_into_table(batch_index);
     }
-    assert_loop_completed(iteration == ROWS_PER_INVOCATION);
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
 // An attacker that has just been unflagged finds itself in the table, and does nothing.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn resolve_ties(@builtin(global_invocation_id) id: vec3u) {
-    var iteration = 0u;
-    for (; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id, iteration));
-        if queen.col != EMPTY && !is_flagged(queen.row) {
-            let attacker = find_first_attacker(queen);
-            if attacker < queen.row {
-                let index = attacker - params.segment_first_row;
-                atomicAnd(&row_flags[index / 32u], ~(1u << (index % 32u)));
-                set_flag(queen.row);
-            }
+fn row_kernel_resolve_ties(batch_index: u32) {
+    let queen = load_queen(batch_index);
+    if queen.col != EMPTY && !is_flagged(queen.row) {
+        let attacker = find_first_attacker(queen);
+        if attacker < queen.row {
+            let index = attacker - params.segment_first_row;
+            atomicAnd(&row_flags[index / 32u], ~(1u << (index % 32u)));
+            set_flag(queen.row);
         }
     }
-    assert_loop_completed(iteration == ROWS_PER_INVOCATION);
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
 // Rejected queens release the lines of an earlier kind.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn release_lines(@builtin(global_invocation_id) id: vec3u) {
-    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id, iteration));
-        let bit = locate_queen(queen);
-        if bit.mask != 0u && is_flagged(queen.row) {
-            atomicAnd(&lines[bit.word_index], ~bit.mask);
-        }
+fn row_kernel_release_lines(batch_index: u32) {
+    let queen = load_queen(batch_index);
+    let bit = locate_queen(queen);
+    if bit.mask != 0u && is_flagged(queen.row) {
+        atomicAnd(&lines[bit.word_index], ~bit.mask);
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn unassign_rows(@builtin(global_invocation_id) id: vec3u) {
-    var count = 0u;
-    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id, iteration));
-        if queen.col != EMPTY && is_flagged(queen.row) {
-            board[queen.row - params.segment_first_row] = EMPTY;
-            count++;
-        }
+fn row_kernel_unassign_rows(batch_index: u32) {
+    let queen = load_queen(batch_index);
+    if queen.col != EMPTY && is_flagged(queen.row) {
+        board[queen.row - params.segment_first_row] = EMPTY;
+        accumulate(UNASSIGNED_ROWS, 1u);
     }
-    accumulate(UNASSIGNED_ROWS, count);
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
 // Sets the line of every queen, and accumulates the number of queens whose line was set already.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn occupy_lines(@builtin(global_invocation_id) id: vec3u) {
-    var count = 0u;
-    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let bit = locate_queen(load_queen(get_batch_index(id, iteration)));
-        if bit.mask != 0u {
-            count += u32(set_line(bit));
-        }
+fn row_kernel_occupy_lines(batch_index: u32) {
+    let bit = locate_queen(load_queen(batch_index));
+    if bit.mask != 0u {
+        accumulate(SHARED_LINES, u32(set_line(bit)));
     }
-    accumulate(SHARED_LINES, count);
-    report_completion(id.x % WORKGROUP_SIZE);
 }

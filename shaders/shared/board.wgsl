@@ -6,9 +6,9 @@
 @group(0) @binding(2) var<storage, read_write> row_flags: array<atomic<u32>>;
 
 // An invocation's rows are a workgroup apart, so that adjacent invocations read adjacent words.
-fn get_batch_index(id: vec3u, iteration: u32) -> u32 {
-    let local_index = id.x % WORKGROUP_SIZE;
-    return (get_invocation(id) - local_index) * ROWS_PER_INVOCATION + iteration * WORKGROUP_SIZE + local_index;
+fn get_batch_index(invocation: u32, iteration: u32) -> u32 {
+    let local_index = invocation % WORKGROUP_SIZE;
+    return (invocation - local_index) * ROWS_PER_INVOCATION + iteration * WORKGROUP_SIZE + local_index;
 }
 
 // The column is EMPTY if `batch_index` is past the batch. Without a branch, an invocation's loads
@@ -29,13 +29,7 @@ fn set_flag(row: u32) {
 }
 
 // Accumulates a checksum, which the host compares with that of the rows it uploaded.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn compute_checksum(@builtin(global_invocation_id) id: vec3u) {
-    var sum = 0u;
-    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id, iteration));
-        sum += (queen.col + 1u) * (2u * queen.row + 1u);
-    }
-    accumulate(CHECKSUM, sum);
-    report_completion(id.x % WORKGROUP_SIZE);
+fn row_kernel_compute_checksum(batch_index: u32) {
+    let queen = load_queen(batch_index);
+    accumulate(CHECKSUM, (queen.col + 1u) * (2u * queen.row + 1u));
 }

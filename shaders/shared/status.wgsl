@@ -1,7 +1,8 @@
 // The completion counter and accumulators of every kernel. `src/gpu/stream.rs` checks them after
 // each submission. Workgroup memory starts with arbitrary contents in every shader.
 //
-// The host's file that runs a shader declares its `params`, and the constants and structs they share.
+// The host declares a shader's `params`, the constants and structs that they share, and the entry
+// points of most kernels. See `Shader` in `src/gpu/shader.rs`.
 
 struct DispatchStatus {
     completed_workgroups: atomic<u32>,
@@ -22,10 +23,6 @@ const INCOMPLETE_FLAG = 2u * ACCUMULATOR_COUNT;
 const PARTIAL_WORDS = 12u;
 var<workgroup> partial_sums: array<atomic<u32>, PARTIAL_WORDS>;
 
-// The index of an invocation in the whole dispatch, which the host may have split into parts.
-fn get_invocation(id: vec3u) -> u32 {
-    return params.first_workgroup * WORKGROUP_SIZE + id.x;
-}
 
 // `amount` is a low and a high word.
 fn accumulate_wide(accumulator: u32, amount: vec2u) {
@@ -55,7 +52,7 @@ fn add_to_partial_sums(accumulator: u32) {
     }
 }
 
-// Every invocation calls this last, in a workgroup of at least PARTIAL_WORDS.
+// Every invocation of an entry point calls this last, in a workgroup of at least PARTIAL_WORDS.
 fn report_completion(local_index: u32) {
     if local_index < PARTIAL_WORDS {
         atomicStore(&partial_sums[local_index], 0u);

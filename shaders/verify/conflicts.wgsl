@@ -19,17 +19,16 @@ fn get_cache_slot(counter: u32) -> u32 {
     return (counter * 0x9e3779b9u) / (0xffffffffu / WORKGROUP_SIZE + 1u);
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn count_queens(@builtin(global_invocation_id) id: vec3u) {
-    let local_index = id.x % WORKGROUP_SIZE;
+fn kernel_count_queens(invocation: u32) {
+    let local_index = invocation % WORKGROUP_SIZE;
     atomicStore(&cached_counters[local_index], EMPTY);
     atomicStore(&cached_counts[local_index], 0u);
     workgroupBarrier();
-    let first_counter = find_counter(load_queen(get_batch_index(id, 0u)));
+    let first_counter = find_counter(load_queen(get_batch_index(invocation, 0u)));
     atomicMin(&cached_counters[get_cache_slot(first_counter)], first_counter);
     workgroupBarrier();
     for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let counter = find_counter(load_queen(get_batch_index(id, iteration)));
+        let counter = find_counter(load_queen(get_batch_index(invocation, iteration)));
         if counter == EMPTY {
             continue;
         }
@@ -44,33 +43,23 @@ fn count_queens(@builtin(global_invocation_id) id: vec3u) {
     if count != 0u {
         atomicAdd(&counters[atomicLoad(&cached_counters[local_index])], count);
     }
-    report_completion(local_index);
 }
 
 // A line of k queens has k(k - 1)/2 pairs. The queens are summed too, so that counters which stay
 // zero cannot pass for a solution. The batch is a range of counters.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn sum_counters(@builtin(global_invocation_id) id: vec3u) {
-    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let index = get_batch_index(id, iteration);
-        if index < params.row_count {
-            let count = atomicLoad(&counters[params.first_row + index]);
-            let odd_factor = (count - 1u) | 1u;
-            accumulate(COUNTED_QUEENS, count);
-            accumulate_wide(ATTACKING_PAIRS, vec2u(count / 2u * odd_factor, reduce_range(count / 2u, odd_factor)));
-        }
+fn row_kernel_sum_counters(batch_index: u32) {
+    if batch_index < params.row_count {
+        let count = atomicLoad(&counters[params.first_row + batch_index]);
+        let odd_factor = (count - 1u) | 1u;
+        accumulate(COUNTED_QUEENS, count);
+        accumulate_wide(ATTACKING_PAIRS, vec2u(count / 2u * odd_factor, reduce_range(count / 2u, odd_factor)));
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn flag_attacked_rows(@builtin(global_invocation_id) id: vec3u) {
-    for (var iteration = 0u; iteration < ROWS_PER_INVOCATION; iteration++) {
-        let queen = load_queen(get_batch_index(id, iteration));
-        let counter = find_counter(queen);
-        if counter != EMPTY && atomicLoad(&counters[counter]) > 1u {
-            set_flag(queen.row);
-        }
+fn row_kernel_flag_attacked_rows(batch_index: u32) {
+    let queen = load_queen(batch_index);
+    let counter = find_counter(queen);
+    if counter != EMPTY && atomicLoad(&counters[counter]) > 1u {
+        set_flag(queen.row);
     }
-    report_completion(id.x % WORKGROUP_SIZE);
 }

@@ -52,6 +52,9 @@ macro_rules! build_shader {
 pub(crate) use build_shader;
 
 /// A family of kernels that share their parameters and storage buffers. Binding 0 is the status.
+///
+/// A function `kernel_NAME` gets the entry point `NAME`, which passes it the invocation's index and
+/// then reports completion. A `row_kernel_NAME` is called for each of an invocation's rows instead.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Shader {
     pub(super) source: String,
@@ -65,7 +68,10 @@ impl Shader {
             format!("struct Params {{ first_workgroup: u32, {} }}", P::declare_fields("value"));
         let status = include_str!("../../shaders/shared/status.wgsl");
         let common = include_str!("../../shaders/shared/common.wgsl");
-        let source = format!("{status}{common}{source}{params}\nvar<immediate> params: Params;\n");
+        let entry_points = String::from_iter(source.split("\nfn ").filter_map(declare_entry_point));
+        let source = format!(
+            "{status}{common}{source}{entry_points}{params}\nvar<immediate> params: Params;\n"
+        );
         Self { source, immediate_bytes: 4 + size_of::<P>() as u32 }
             .with_constant("WORKGROUP_SIZE", WORKGROUP_SIZE)
             .with_constant("ACCUMULATOR_COUNT", ACCUMULATOR_COUNT as u32)
@@ -94,6 +100,24 @@ impl Shader {
     pub(super) fn count_bindings(&self) -> u32 {
         self.source.matches("@binding(").count() as u32
     }
+}
+
+fn declare_entry_point(function: &str) -> Option<String> {
+    let (prefix, name) = function.split_once('(')?.0.split_once("kernel_")?;
+    let call = match prefix {
+        "row_" => format!(
+            "var iteration = 0u;
+            for (; iteration < ROWS_PER_INVOCATION; iteration++) {{ row_kernel_{name}(get_batch_index(invocation, iteration)); }}
+            assert_loop_completed(iteration == ROWS_PER_INVOCATION);"
+        ),
+        _ => format!("kernel_{name}(invocation);"),
+    };
+    Some(format!(
+        "@compute @workgroup_size(WORKGROUP_SIZE) fn {name}(@builtin(global_invocation_id) id: vec3u) {{
+            let invocation = params.first_workgroup * WORKGROUP_SIZE + id.x;
+            {call} report_completion(id.x % WORKGROUP_SIZE);
+        }}\n"
+    ))
 }
 
 /// A compiled shader.

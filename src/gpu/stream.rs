@@ -17,7 +17,7 @@ use wgpu::{BindGroupDescriptor, BindGroupEntry, Buffer, BufferUsages, ComputePas
 use super::budget::{KernelWork, WorkBudgets};
 use super::shader::ACCUMULATOR_COUNT;
 use super::timestamps::{MAX_PASSES, PassTimer, REPORT_BYTES};
-use super::{Device, Program, Shader, WORKGROUP_SIZE, build_shader};
+use super::{Device, Program, Shader, WORKGROUP_SIZE};
 use crate::error::{GpuError, Result};
 use crate::runtime::Context;
 use crate::util::random::mix;
@@ -87,9 +87,9 @@ struct Submission {
     load: f64,
 }
 
-/// A kernel that only reports its completion.
+/// A submission that has only copies runs this, so that the host can tell whether it executed.
 pub(super) fn get_heartbeat_shader() -> Shader {
-    build_shader!(u32, ["gpu/heartbeat"])
+    Shader::new::<u32>("\nfn kernel_heartbeat(index: u32) {}\n")
 }
 
 impl<'a> Stream<'a> {

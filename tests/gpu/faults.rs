@@ -211,8 +211,10 @@ fn selftest_runs_every_kernel_and_finds_a_corrupted_result(driver: &MockDriver) 
         directories.flat_map(|directory| std::fs::read_dir(directory.unwrap().path()).unwrap());
     let sources: String =
         files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    let kernels =
-        sources.split("@compute").skip(1).map(|entry| entry.split([' ', '(']).nth(3).unwrap());
+    let entry_points =
+        sources.split("@compute").skip(1).map(|it| it.split([' ', '(']).nth(3).unwrap());
+    let generated = sources.split("kernel_").skip(1).map(|it| it.split('(').next().unwrap());
+    let kernels = entry_points.chain(generated);
     // The probe of `auto` has no result.
     let missing = kernels.filter(|kernel| !output.stderr.contains(&format!("kernel {kernel}:")));
     assert_eq!(Vec::from_iter(missing), ["update_scattered"]);

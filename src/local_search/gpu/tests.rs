@@ -43,13 +43,11 @@ fn shader_arithmetic_does_not_overflow_on_the_largest_board() {
     let shader = Shader::new::<Params>(concat!(
         include_str!("../../../shaders/local_search/tiling.wgsl"),
         "@group(0) @binding(1) var<storage, read_write> cases: array<vec4u>;
-        @compute @workgroup_size(WORKGROUP_SIZE)
-        fn evaluate(@builtin(local_invocation_index) index: u32) {
+        \nfn kernel_evaluate(index: u32) {
             let square = Square(cases[index].x, cases[index].y);
             let bit = locate_line(params.kind, square, 0u);
             let random = reduce_range(hash(square.row, square.col), square.row);
             cases[index] = vec4u(bit.word_index, bit.mask, random, 0u);
-            report_completion(index);
         }",
     ));
     let (n, tiling @ Tiling { residue_bits, .. }) = (u32::MAX, Tiling::new(u32::MAX));
