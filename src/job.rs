@@ -1,6 +1,8 @@
 //! Jobs as values, so that the benchmark and the self-test can run one on each backend and compare
 //! the outcomes.
 
+use derive_more::Display;
+
 use crate::count::{CountOptions, Shard};
 use crate::error::{Error, Proof, Result};
 use crate::initial::Start;
@@ -9,26 +11,40 @@ use crate::model::Board;
 use crate::solver::{Effort, Run, Solver};
 use crate::verify::Conflicts;
 
+#[derive(Display)]
 pub(crate) enum Job {
+    #[display("solving N = {_0} from the {_1} start")]
     Solve(u32, Start),
+    #[display("repairing N = {}", _0.n())]
     Repair(Board),
+    #[display("completing N = {} from {} queens", _0.n(), _0.placed())]
     Complete(Board),
+    #[display("verifying N = {}", _0.n())]
     Verify(Board),
+    #[display("counting N = {_0}")]
     Count(u32),
+    #[display("counting shard {_1} of N = {_0}")]
     CountShard(u32, Shard),
+    #[display("sampling N = {_0}")]
     Sample(u32, SampleOptions),
+    #[display("estimating the total for N = {_0}")]
     Estimate(u32),
 }
 
 /// The part of a job's result that is the same on every backend.
-#[derive(PartialEq)]
+#[derive(Display, PartialEq)]
 pub(crate) enum Outcome {
+    #[display("a solution after {_1:?}")]
     Solution(Board, Effort),
+    #[display("the proof that {_0}")]
     Impossible(Proof),
+    #[display("{_0:?}")]
     Conflicts(Conflicts),
+    #[display("{_0} solutions")]
     Count(u128),
-    /// The boards, and the number of proposed swaps.
+    #[display("{} boards after {_1} swaps", _0.len())]
     Samples(Vec<Board>, u64),
+    #[display("ln Q = {_0}")]
     Estimate(f64),
 }
 
@@ -69,23 +85,6 @@ impl Job {
     }
 }
 
-impl std::fmt::Display for Job {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Solve(n, start) => write!(f, "solving N = {n} from the {start} start"),
-            Self::Repair(board) => write!(f, "repairing N = {}", board.n()),
-            Self::Complete(board) => {
-                write!(f, "completing N = {} from {} queens", board.n(), board.placed())
-            }
-            Self::Verify(board) => write!(f, "verifying N = {}", board.n()),
-            Self::Count(n) => write!(f, "counting N = {n}"),
-            Self::CountShard(n, shard) => write!(f, "counting shard {shard} of N = {n}"),
-            Self::Sample(n, _) => write!(f, "sampling N = {n}"),
-            Self::Estimate(n) => write!(f, "estimating the total for N = {n}"),
-        }
-    }
-}
-
 impl Outcome {
     /// Describes how this differs from `expected`, if it does.
     pub fn find_difference(&self, expected: &Self) -> Option<String> {
@@ -97,20 +96,5 @@ impl Outcome {
             return Some(format!("expected column {expected_col} in row {row}, found {col}"));
         }
         (self != expected).then(|| format!("expected {expected}, found {self}"))
-    }
-}
-
-impl std::fmt::Display for Outcome {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Solution(_, effort) => write!(f, "a solution after {effort:?}"),
-            Self::Impossible(proof) => write!(f, "the proof that {proof}"),
-            Self::Conflicts(conflicts) => write!(f, "{conflicts:?}"),
-            Self::Count(count) => write!(f, "{count} solutions"),
-            Self::Samples(boards, swaps) => {
-                write!(f, "{} boards after {swaps} swaps", boards.len())
-            }
-            Self::Estimate(log_solutions) => write!(f, "ln Q = {log_solutions}"),
-        }
     }
 }

@@ -90,28 +90,19 @@ fn parse_export(bytes: &[u8]) -> Result<Report, Box<dyn std::error::Error>> {
 
 fn parse_csv(text: &str) -> Result<Report, Box<dyn std::error::Error>> {
     let create_reader = || csv::Reader::from_reader(text.as_bytes());
-    let machine: MachineColumns =
-        create_reader().deserialize().next().ok_or("it has no samples")??;
-    let OriginColumns { date, os } =
-        create_reader().deserialize().next().ok_or("it has no samples")??;
+    let no_samples = "it has no samples";
+    let machine: MachineColumns = create_reader().deserialize().next().ok_or(no_samples)??;
+    let OriginColumns { date, os } = create_reader().deserialize().next().ok_or(no_samples)??;
     let adapter = machine.adapter.zip(machine.adapter_kind).map(|(name, kind)| Adapter {
         index: 0,
         name,
         kind,
-        api: Adapter::UNKNOWN_API,
+        api: crate::gpu::UNKNOWN_API,
         driver: machine.driver.unwrap_or_default(),
         max_buffer_bytes: 0,
         max_binding_bytes: 0,
     });
-    Ok(Report {
-        format_version: machine.format_version,
-        nqueens_version: machine.nqueens_version,
-        date,
-        os,
-        seed: machine.seed,
-        cpu: machine.cpu,
-        threads: machine.threads,
-        adapter,
-        samples: create_reader().deserialize().collect::<Result<_, _>>()?,
-    })
+    let MachineColumns { format_version, nqueens_version, seed, cpu, threads, .. } = machine;
+    let samples = create_reader().deserialize().collect::<Result<_, _>>()?;
+    Ok(Report { format_version, nqueens_version, date, os, seed, cpu, threads, adapter, samples })
 }

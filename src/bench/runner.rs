@@ -141,30 +141,26 @@ impl Benchmark {
     /// [`CheckFailed`](crate::Error::CheckFailed) if two runs of the job differ, and the
     /// error of any run that fails. The report then has no sample of this job.
     pub fn run_next_job(&mut self) -> Result<bool> {
-        let Some(&(workload, n)) = self.jobs.get(self.finished_count) else { return Ok(false) };
+        let [_, &[key @ (workload, n), ..]] = self.split_jobs() else { return Ok(false) };
+        // A card runs thousands of chains at once, and a software adapter a few.
+        let board_count = match self.report.adapter.as_ref().map(|adapter| adapter.kind) {
+            Some(AdapterKind::Software) => 32,
+            Some(AdapterKind::Discrete) => 8192,
+            _ => 512,
+        };
         let job = match workload {
             Workload::Conflicts => Job::Verify(self.solvers[0].start(n, Start::Random)?),
             Workload::SolvePaper => Job::Solve(n, Start::default()),
             Workload::SolveRandom => Job::Solve(n, Start::Random),
             Workload::Count => Job::Count(n),
-            Workload::Sample => {
-                let adapter_kind = self.report.adapter.as_ref().map(|adapter| adapter.kind);
-                // A card runs thousands of chains at once, and a software adapter a few.
-                let board_count = match adapter_kind {
-                    Some(AdapterKind::Software) => 32,
-                    Some(AdapterKind::Discrete) => 8192,
-                    _ => 512,
-                };
-                Job::Sample(n, SampleOptions::new().boards(board_count))
-            }
+            Workload::Sample => Job::Sample(n, SampleOptions::new().boards(board_count)),
         };
         let (mut samples, mut expected) = (Vec::new(), None);
         for repeat in 0..=self.repeats {
             // The backends alternate, so that a change in the machine's load affects both.
             for solver in &self.solvers {
                 let (outcome, run) = job.run(solver)?;
-                samples
-                    .extend(run.map(|it| Sample::new((workload, n), &it, &outcome, repeat == 0)));
+                samples.extend(run.map(|it| Sample::new(key, &it, &outcome, repeat == 0)));
                 let differs = expected.as_ref().is_some_and(|expected| *expected != outcome);
                 check_invariant("runs with a different result", false, differs)?;
                 expected.get_or_insert(outcome);

@@ -1,5 +1,6 @@
 //! The measurements of a benchmark.
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use crate::gpu::Adapter;
@@ -8,32 +9,23 @@ use crate::runtime::Phase;
 use crate::solver::{Backend, Run};
 
 /// A kind of job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[display(rename_all = "lowercase")]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Workload {
     /// Counting the conflicts of a random start.
     Conflicts,
     /// A whole solve from the paper's start.
+    #[display("solve paper")]
     SolvePaper,
     /// A whole solve from a random start.
+    #[display("solve random")]
     SolveRandom,
     /// Counting all solutions.
     Count,
     /// Drawing uniform solutions, whose swaps per second compare the backends' raw speed.
     Sample,
-}
-
-impl std::fmt::Display for Workload {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(match self {
-            Self::Conflicts => "conflicts",
-            Self::SolvePaper => "solve paper",
-            Self::SolveRandom => "solve random",
-            Self::Count => "count",
-            Self::Sample => "sample",
-        })
-    }
 }
 
 /// One run of one job. `setup_s`, `transfer_s`, `kernel_s` and `host_s` add up to `total_s`.

@@ -37,21 +37,17 @@ impl Table {
         let entries = group_by_job(datasets).into_values().flatten();
         let rows = entries.map(|entry| format_row(&datasets[entry.dataset_index].label, entry));
         let describe = |dataset: &Dataset| format!("{}: {}", dataset.label, dataset.description);
+        let header = TITLES.split(' ').map(str::to_owned).collect();
         Self {
             legend: datasets.iter().map(describe).chain(notes.iter().cloned()).collect(),
             label_width: datasets.iter().map(|set| set.label.chars().count()).max().unwrap_or(0),
-            rows: [TITLES.split(' ').map(str::to_owned).collect()]
-                .into_iter()
-                .chain(rows)
-                .collect(),
+            rows: std::iter::once(header).chain(rows).collect(),
         }
     }
 
     pub fn to_markdown(&self) -> String {
-        let legend = self.legend.iter().map(|line| format!("- {}\n", escape_markdown(line)));
-        let format_line = |row: &TableRow| {
-            format!("| {} |\n", row.iter().map(|it| escape_markdown(it)).join(" | "))
-        };
+        let legend = self.legend.iter().map(|line| format!("- {}\n", escape(line)));
+        let format_line = |row: &TableRow| format!("| {} |\n", row.iter().map(escape).join(" | "));
         let mut lines: Vec<_> = self.rows.iter().map(format_line).collect();
         lines.insert(1, format!("|:--|{}\n", "--:|".repeat(WIDTHS.len() - 1)));
         legend.chain(["\n".to_owned()]).chain(lines).collect()
@@ -122,11 +118,12 @@ fn or_dash(cell: Option<String>) -> String {
     cell.unwrap_or_else(|| "-".to_owned())
 }
 
-fn escape_markdown(text: &str) -> String {
-    let escape = |character: char| match character {
+/// Makes `text` literal in Markdown.
+fn escape(text: impl AsRef<str>) -> String {
+    let escape_char = |character: char| match character {
         _ if character.is_control() => " ".to_owned(),
         _ if "\\`*_[]<>|&~".contains(character) => format!("\\{character}"),
         _ => character.to_string(),
     };
-    text.chars().map(escape).collect()
+    text.as_ref().chars().map(escape_char).collect()
 }

@@ -81,13 +81,10 @@ pub fn handle_signals(token: CancelToken) {
     _ = ctrlc::set_handler(move || shut_down(&token, SIGINT));
 }
 
-/// Calls `print_report` and exits, if the process outlives `time_limit`.
-pub fn enforce_time_limit(
-    time_limit: Duration,
-    print_report: impl FnOnce() -> u8 + Send + 'static,
-) {
+/// Calls `print_report` and exits, if the process outlives `limit`.
+pub fn enforce_time_limit(limit: Duration, print_report: impl FnOnce() -> u8 + Send + 'static) {
     _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        std::thread::sleep(time_limit.saturating_add(SHUTDOWN_TIMEOUT));
+        std::thread::sleep(limit.saturating_add(SHUTDOWN_TIMEOUT));
         force_exit(report_once(print_report))
     });
 }

@@ -9,6 +9,7 @@ use rangemap::RangeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Shard, halves, task};
+use crate::error::CheckpointError::OtherJob;
 use crate::error::{CheckpointError, CountIdentity};
 use crate::files::{FileLock, OutputFile};
 
@@ -49,7 +50,7 @@ pub(super) struct Checkpoint {
     reorder_buffer: BTreeMap<u64, u128>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct CheckpointFile {
     format: String,
@@ -159,21 +160,10 @@ impl Checkpoint {
         let Self { version, shard, tasks, tasks_done, .. } = *self;
         let CountIdentity { n, unique, shard_count: shards, is_by_color, .. } = self.identity;
         let done = is_by_color.then(|| self.done.iter().map(|it| [it.start, it.end]).collect());
-        let (format, subtotals) =
-            (FORMAT.into(), self.subtotals.iter().map(u128::to_string).collect());
-        let mut file = CheckpointFile {
-            format,
-            version,
-            n,
-            unique,
-            shard,
-            shards,
-            tasks,
-            tasks_done,
-            done,
-            subtotals,
-            crc32: 0,
-        };
+        let subtotals = self.subtotals.iter().map(u128::to_string).collect();
+        let file =
+            CheckpointFile { format: FORMAT.into(), version, n, unique, ..Default::default() };
+        let mut file = CheckpointFile { shard, shards, tasks, tasks_done, done, subtotals, ..file };
         file.crc32 = file.compute_checksum();
         let write_file = || -> io::Result<()> {
             let mut output = OutputFile::create(path)?;
@@ -212,14 +202,10 @@ impl CheckpointStore {
     pub fn start(&mut self, empty: Checkpoint) -> Result<Checkpoint> {
         if let Some(saved) = &self.saved {
             let get_job = |it: &Checkpoint| (it.identity, it.shard, it.tasks);
+            let (found, found_shard, _) = get_job(saved);
+            let (path, (expected, expected_shard, _)) = (self.path.clone(), get_job(&empty));
             if get_job(saved) != get_job(&empty) {
-                return Err(CheckpointError::OtherJob {
-                    path: self.path.clone(),
-                    found: saved.identity,
-                    found_shard: saved.shard,
-                    expected: empty.identity,
-                    expected_shard: empty.shard,
-                });
+                return Err(OtherJob { path, found, found_shard, expected, expected_shard });
             }
             self.saved_tasks = Some(saved.tasks_done).filter(|&done| done == saved.tasks);
         }

@@ -48,13 +48,10 @@ impl CountOptions {
         let speedup =
             (1.0 - saved.get_done_fraction()) * halves::estimate_slowdown(saved.identity.n);
         let scope = if saved.identity.shard_count > 1 { ", for every shard," } else { "" };
-        (speedup >= 1.5).then(|| {
-            format!(
-                "{} has format version {}, whose method is slow and uses no GPU; a new \
-                 checkpoint{scope} would finish about {speedup:.1} times sooner on the CPU alone",
-                path.display(),
-                saved.version
-            )
-        })
+        let (path, version) = (path.display(), saved.version);
+        let advice =
+            format!("a new checkpoint{scope} would finish about {speedup:.1} times sooner");
+        let cause = format!("{path} has format version {version}, whose method is slow");
+        (speedup >= 1.5).then(|| format!("{cause} and uses no GPU; {advice} on the CPU alone"))
     }
 }

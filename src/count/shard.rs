@@ -1,12 +1,11 @@
 //! Shards, and the order of a shard's tasks.
 
-use std::fmt;
-
 use crate::error::{Error, InputError, Result, check_range};
 use crate::util::random::get_scatter_stride;
 
 /// One of several parts of a count, all of about equal cost. It parses from `I/K`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, derive_more::Display, PartialEq, Eq, Hash)]
+#[display("{index}/{count}")]
 pub struct Shard {
     index: u32,
     count: u32,
@@ -52,12 +51,6 @@ impl std::str::FromStr for Shard {
         let (type_name, text, expected) = ("shard", text.to_owned(), "I/K, as in 3/8".to_owned());
         let (index, count) = numbers.ok_or(InputError::Syntax { type_name, text, expected })?;
         Self::new(index, count)
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
     }
 }
 

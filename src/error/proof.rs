@@ -1,11 +1,10 @@
 //! Proofs that no solution exists.
 
-use std::fmt;
-
 use crate::geometry::Attack;
 
 /// The reason why no solution exists. Rows and columns are 0-based.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, derive_more::Display, PartialEq, Eq, serde::Serialize)]
+#[display("{}", self.describe(0))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Proof {
@@ -58,11 +57,5 @@ impl Proof {
             Self::UnsolvableSize(n) => format!("N = {n} is known to have no solution"),
             Self::Exhausted => "an exhaustive search found no solution".to_owned(),
         }
-    }
-}
-
-impl fmt::Display for Proof {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.describe(0))
     }
 }

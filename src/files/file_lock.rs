@@ -27,12 +27,9 @@ impl FileLock {
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => return Err(io::ErrorKind::WouldBlock.into()),
                 // Some cluster file systems have no locks.
-                Err(TryLockError::Error(error)) => {
-                    log::error!(
-                        "cannot lock {}, so another process may overwrite it: {error}",
-                        target.display()
-                    )
-                }
+                Err(error) => log::error!(
+                    "cannot lock {target:?}, so another process may overwrite it: {error}"
+                ),
                 Ok(()) => {}
             }
             // The previous holder may have removed the file between the open and the lock.

@@ -12,21 +12,15 @@ use crate::runtime::lock;
 #[derive(Debug)]
 pub struct OutputFile(Sink);
 
+/// The temporary file is created at the first write, so that a process killed before then leaves none.
 #[derive(Debug)]
 enum Sink {
     Direct(File),
-    /// The temporary file is created at the first write, so that a process killed before then leaves none.
-    Replacing {
-        temp_file: Option<TempFile>,
-        target: PathBuf,
-    },
+    Replacing { temp_file: Option<TempFile>, target: PathBuf },
 }
 
 impl OutputFile {
     /// Checks that `path` is writable, so that an invalid one fails before any long work.
-    ///
-    /// # Errors
-    /// If the file or its directory cannot be written.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         match File::options().append(true).open(path) {
@@ -45,23 +39,17 @@ impl OutputFile {
         Ok(Self(Sink::Replacing { temp_file: None, target }))
     }
 
-    /// Checks that the file system has room for `bytes`, so that a full one fails before any work.
-    ///
-    /// # Errors
-    /// With `ErrorKind::StorageFull` if it has not.
+    /// Checks that the file system has room for `bytes`, so that a full one fails before any work, with
+    /// `ErrorKind::StorageFull`.
     pub fn check_free_space(&self, bytes: u64) -> io::Result<()> {
         let Sink::Replacing { target, .. } = &self.0 else { return Ok(()) };
-        match get_free_bytes(get_directory(target)) {
-            Some(free_bytes) if free_bytes < bytes => {
-                let [needed, free] =
-                    [bytes, free_bytes].map(|bytes| bytesize::ByteSize(bytes).display().si());
-                let message = format!(
-                    "not enough space: the file needs at least {needed}, and {free} is free"
-                );
-                Err(io::Error::new(io::ErrorKind::StorageFull, message))
-            }
-            _ => Ok(()),
-        }
+        let free_bytes = get_free_bytes(get_directory(target)).unwrap_or(u64::MAX);
+        let [needed, free] = [bytes, free_bytes].map(|it| bytesize::ByteSize(it).display().si());
+        let message =
+            format!("not enough space: the file needs at least {needed}, and {free} is free");
+        (bytes <= free_bytes)
+            .then_some(())
+            .ok_or(io::Error::new(io::ErrorKind::StorageFull, message))
     }
 
     /// Replaces the old file with the new one, and syncs it. A file that a rename cannot replace, or
@@ -173,9 +161,8 @@ impl Drop for TempFile {
 
 /// `/dev/stdout` and its like name a stream that the shell opened, even if that leads to a file.
 fn is_descriptor(path: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
-        .iter()
-        .any(|name| path.starts_with(name))
+    let prefixes = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    prefixes.iter().any(|prefix| path.starts_with(prefix))
 }
 
 impl Write for OutputFile {

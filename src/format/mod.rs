@@ -158,6 +158,7 @@ pub enum Selection {
 
 /// Reads files with any number of boards, and boards with several queens in a row.
 #[derive(Clone, Copy, Debug, Default)]
+#[must_use]
 pub struct Reader {
     options: ReadOptions,
     blocked_symbol: Option<char>,
@@ -172,28 +173,22 @@ impl Reader {
     }
 
     /// Sets the character that marks a blocked square in a grid.
-    #[must_use]
     pub fn blocked_symbol(self, symbol: Option<char>) -> Self {
         Self { blocked_symbol: symbol, ..self }
     }
 
     /// Sets the base of a board that neither states nor shows one.
-    #[must_use]
     pub fn default_base(self, base: Option<u32>) -> Self {
         Self { default_base: base, ..self }
     }
 
     /// Passes on a line of numbers before the next line arrives, unless it could be a row of a
     /// grid. `0 1 2 3` is then a board, and never a grid's header.
-    #[must_use]
     pub fn line_by_line(self, is_line_by_line: bool) -> Self {
         Self { is_line_by_line, ..self }
     }
 
-    /// Passes each board to `visit`, in order. There is at least one.
-    ///
-    /// # Errors
-    /// As [`read_records`](Self::read_records), and at the first malformed record.
+    /// Passes each board to `visit`, in order. There is at least one. A malformed record is an error.
     pub fn read_each(
         &self,
         input: impl Read,
@@ -202,18 +197,13 @@ impl Reader {
         self.read_records(input, Fields::default(), |record| visit(record.reading?))
     }
 
-    /// Reads the selected board, or without a selection the only one.
-    ///
-    /// # Errors
-    /// As [`select_record`](Self::select_record), and if that record is malformed.
+    /// Reads the selected board, or without a selection the only one. If it is malformed, that is an error.
     pub fn read_one(&self, input: impl Read, selection: Option<Selection>) -> Result<Reading> {
         self.select_record(input, Fields::default(), selection)?.reading
     }
 
     /// Finds the selected record, whatever the others are, or without a selection the only one.
-    ///
-    /// # Errors
-    /// As [`read_records`](Self::read_records), and if the file has no such record.
+    /// It fails as [`read_records`](Self::read_records) does, and if the file has no such record.
     pub fn select_record(
         &self,
         input: impl Read,

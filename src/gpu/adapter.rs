@@ -3,13 +3,15 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use derive_more::Display;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::memory_budget;
-use crate::error::AdapterError;
+use crate::error::{AdapterError, Result};
 
 /// A GPU, or a driver that imitates one.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[display("{name} [{kind}]")]
 #[non_exhaustive]
 pub struct Adapter {
     /// Its index in the list of [`adapters`].
@@ -32,46 +34,33 @@ pub struct Adapter {
 /// The alias stops `Deserialize` from borrowing the name from its input.
 type ApiName = &'static str;
 
-impl Adapter {
-    pub(crate) const UNKNOWN_API: ApiName = "unknown";
-}
+pub(crate) const UNKNOWN_API: ApiName = "unknown";
 
 fn deserialize_api<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ApiName, D::Error> {
     let name = String::deserialize(deserializer)?;
     let mut known_names = wgpu::Backend::ALL.into_iter().map(wgpu::Backend::to_str);
-    Ok(known_names.find(|known| *known == name).unwrap_or(Adapter::UNKNOWN_API))
+    Ok(known_names.find(|known| *known == name).unwrap_or(UNKNOWN_API))
 }
 
 /// What an adapter is, in order of preference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AdapterKind {
     /// A card with its own memory.
+    #[display("discrete GPU")]
     Discrete,
     /// A GPU that shares the host's memory.
+    #[display("integrated GPU")]
     Integrated,
     /// A virtual or unknown GPU.
+    #[display("GPU")]
     Other,
     /// A driver that runs shaders on the CPU. Its times say nothing about a GPU.
+    #[display("software adapter")]
     Software,
-}
-
-impl std::fmt::Display for AdapterKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::Discrete => "discrete GPU",
-            Self::Integrated => "integrated GPU",
-            Self::Other => "GPU",
-            Self::Software => "software adapter",
-        })
-    }
-}
-
-impl std::fmt::Display for Adapter {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} [{}]", self.name, self.kind)
-    }
 }
 
 /// Lists the adapters, the preferred one first. `WGPU_BACKEND` and `WGPU_POWER_PREF` apply.
@@ -87,21 +76,19 @@ pub fn are_drivers_loaded() -> bool {
     ARE_DRIVERS_LOADED.load(Relaxed)
 }
 
+pub(super) type Found = (Adapter, wgpu::Adapter);
+
 /// Loads the drivers once for the process: some crash if two threads do so at the same time.
-fn enumerate_adapters() -> &'static [(Adapter, wgpu::Adapter)] {
-    static ADAPTERS: OnceLock<Vec<(Adapter, wgpu::Adapter)>> = OnceLock::new();
+fn enumerate_adapters() -> &'static [Found] {
+    static ADAPTERS: OnceLock<Vec<Found>> = OnceLock::new();
     ARE_DRIVERS_LOADED.store(true, Relaxed);
     ADAPTERS.get_or_init(|| {
-        let mut found: Vec<_> = [wgpu::Backends::DX12.complement(), wgpu::Backends::DX12]
-            .into_iter()
-            .flat_map(list_handles)
-            .map(|handle| (describe_adapter(&handle), handle))
-            .collect();
+        let handles = [wgpu::Backends::DX12.complement(), wgpu::Backends::DX12].map(list_handles);
+        let mut found =
+            Vec::from_iter(handles.concat().into_iter().map(|it| (describe_adapter(&it), it)));
 
         let low_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
-        found.sort_by_key(|(adapter, _)| {
-            (low_power && adapter.kind != AdapterKind::Integrated, adapter.kind)
-        });
+        found.sort_by_key(|(it, _)| (low_power && it.kind != AdapterKind::Integrated, it.kind));
         for (index, (adapter, _)) in found.iter_mut().enumerate() {
             adapter.index = index;
         }
@@ -139,36 +126,27 @@ fn describe_adapter(handle: &wgpu::Adapter) -> Adapter {
 
 /// The adapter whose index is `query` or whose name contains it. The default query is
 /// `WGPU_ADAPTER_NAME`, and an empty one matches the first adapter.
-pub(crate) fn find_adapter(
-    query: Option<&str>,
-) -> Result<&'static (Adapter, wgpu::Adapter), AdapterError> {
+pub(crate) fn find_adapter(query: Option<&String>) -> Result<&'static Found, AdapterError> {
     let adapters = enumerate_adapters();
-    if adapters.is_empty() {
-        return Err(AdapterError::NoneFound);
-    }
-    let query =
-        query.map_or_else(|| std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default(), str::to_owned);
+    let query = query.cloned().or(std::env::var("WGPU_ADAPTER_NAME").ok()).unwrap_or_default();
     // A number that is too large for an index is part of a name, as in "4090".
     let index = query.parse().ok().filter(|&index: &usize| index < adapters.len().max(10));
     let is_match = |adapter: &Adapter| match index {
         Some(index) => adapter.index == index,
         None => adapter.name.to_lowercase().contains(&query.to_lowercase()),
     };
-    adapters.iter().find(|(adapter, _)| is_match(adapter)).ok_or_else(|| {
-        let available =
-            adapters.iter().map(|(adapter, _)| format!("{}: {adapter}", adapter.index)).collect();
-        AdapterError::NoMatch { query, available }
+    let available = adapters.iter().map(|(adapter, _)| format!("{}: {adapter}", adapter.index));
+    adapters.iter().find(|(adapter, _)| is_match(adapter)).ok_or_else(|| match adapters {
+        [] => AdapterError::NoneFound,
+        _ => AdapterError::NoMatch { query, available: available.collect() },
     })
 }
 
 /// The adapters of a count: those of `queries`, or else every card, or else the default adapter.
-pub(super) fn select_adapters(
-    queries: &[String],
-    is_hardware_required: bool,
-) -> Result<Vec<Adapter>, AdapterError> {
-    let first = &find_adapter(queries.first().map(String::as_str))?.0;
+pub(super) fn select_adapters(queries: &[String], needs_hardware: bool) -> Result<Vec<Adapter>> {
+    let first = &find_adapter(queries.first())?.0;
     let named = queries.iter().map(|query| Ok(find_adapter(Some(query))?.0.index));
-    let named = named.collect::<Result<Vec<_>, _>>()?;
+    let named = named.collect::<Result<Vec<_>>>()?;
     let is_default = queries.is_empty() && std::env::var_os("WGPU_ADAPTER_NAME").is_none();
     let mut selected = adapters();
     selected.retain(|adapter| {
@@ -176,10 +154,10 @@ pub(super) fn select_adapters(
         // Another API would list the same cards again.
         let is_implied = is_default && is_hardware && adapter.api == first.api;
         let is_selected = adapter == first || named.contains(&adapter.index) || is_implied;
-        is_selected && (is_hardware || !is_hardware_required)
+        is_selected && (is_hardware || !needs_hardware)
     });
     if selected.is_empty() {
-        return Err(AdapterError::SoftwareOnly { adapter: first.to_string() });
+        return Err(AdapterError::SoftwareOnly { adapter: first.to_string() }.into());
     }
     Ok(selected)
 }

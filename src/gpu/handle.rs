@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 use super::adapter::select_adapters;
 use super::stream::{get_heartbeat_shader, to_driver_error};
-use super::{Adapter, AdapterKind, Device, Shader, find_adapter, probe};
+use super::{Adapter, AdapterKind, Device, Shader, find_adapter, probe::measure_access_rate};
 use crate::error::{AdapterError, Error, Result};
-use crate::runtime::{Context, Phase, lock};
+use crate::runtime::{Context, Phase, count_cores, lock};
 
 const POLL_INTERVAL: Duration = Duration::from_micros(200);
 
@@ -28,8 +28,11 @@ pub(crate) trait ShaderList: Fn(&Device) -> Vec<Shader> + Send + 'static {}
 
 impl<F: Fn(&Device) -> Vec<Shader> + Send + 'static> ShaderList for F {}
 
-/// Receives the [access rate](probe::measure_access_rate) of a device that is ready.
-type OnProbed = Box<dyn FnOnce(f64) + Send>;
+/// Receives the [access rate](measure_access_rate) of a device that is ready.
+type OnProbed = Option<Box<dyn FnOnce(f64) + Send>>;
+
+/// The query of an adapter, and the limit of a segment.
+type DeviceRequest = (Option<String>, Option<u64>);
 
 /// Keeps a solver's device open between jobs.
 #[derive(Default)]
@@ -72,7 +75,7 @@ impl DeviceCache {
     }
 
     pub fn find_adapter(&self) -> Result<Adapter> {
-        Ok(find_adapter(self.adapter_queries.first().map(String::as_str))?.0.clone())
+        Ok(find_adapter(self.adapter_queries.first())?.0.clone())
     }
 
     pub fn is_open(&self) -> bool {
@@ -89,12 +92,11 @@ impl DeviceCache {
         &self,
         context: &Context,
         shaders: impl ShaderList + Clone,
-        is_hardware_required: bool,
+        needs_hardware: bool,
     ) -> Result<Vec<(Adapter, Gpu)>> {
-        let (selection, queries) = (Arc::new(OnceLock::new()), self.adapter_queries.clone());
-        let result = selection.clone();
-        self.spawn(move || _ = result.set(select_adapters(&queries, is_hardware_required)))?;
-        let adapters = poll_until_ready(context, || selection.get().cloned())??;
+        let ((sender, receiver), queries) = (mpsc::channel(), self.adapter_queries.clone());
+        self.spawn(move || _ = sender.send(select_adapters(&queries, needs_hardware)))?;
+        let adapters = poll_until_ready(context, || receiver.try_recv().ok())??;
         let (first_index, secondary_caches) =
             (self.find_adapter()?.index, &mut *lock(&self.secondary_caches));
         let load = |adapter: Adapter| {
@@ -116,15 +118,17 @@ impl DeviceCache {
     }
 
     /// Starts to open the device and to compile `shaders`. With `on_probed`, the adapter must be hardware.
-    pub fn load(&self, shaders: impl ShaderList, on_probed: Option<OnProbed>) -> Result<Gpu> {
+    pub fn load(&self, shaders: impl ShaderList, on_probed: OnProbed) -> Result<Gpu> {
         let loading = Arc::new(Loading { slot: self.device.clone(), ..Loading::default() });
-        let (gpu, max_segment_bytes) = (Gpu(loading.clone()), self.max_segment_bytes);
+        let gpu = Gpu(loading.clone());
         let is_loaded =
             self.get_open_device().is_some_and(|it| list_missing_shaders(&it, &shaders).is_empty());
-        let query = self.adapter_queries.first().cloned();
+        let request = (self.adapter_queries.first().cloned(), self.max_segment_bytes);
         let load = move || {
-            let device = loading.open_device(query, max_segment_bytes, on_probed.is_some());
-            _ = loading.result.set(device.and_then(|it| loading.prepare(it, &shaders, on_probed)));
+            let device = loading.open_device(request, on_probed.is_some());
+            _ = loading
+                .result
+                .set(device.and_then(|it| loading.prepare(&it, &shaders, on_probed).map(|()| it)));
             log::debug!("loading has ended");
         };
         if is_loaded {
@@ -153,55 +157,37 @@ fn list_missing_shaders(device: &Device, shaders: &impl ShaderList) -> Vec<Shade
 
 impl Loading {
     /// Returns the device in the slot, and first opens it if the slot is empty.
-    fn open_device(
-        &self,
-        query: Option<String>,
-        max_segment_bytes: Option<u64>,
-        is_hardware_required: bool,
-    ) -> Result<Arc<Device>> {
-        let (found, slot) = (find_adapter(query.as_deref())?, &mut *lock(&self.slot));
+    fn open_device(&self, request: DeviceRequest, needs_hardware: bool) -> Result<Arc<Device>> {
+        let (found, slot) = (find_adapter(request.0.as_ref())?, &mut *lock(&self.slot));
         let adapter = slot.as_ref().map_or(&found.0, |device| &device.adapter);
-        if is_hardware_required && adapter.kind == AdapterKind::Software {
+        if needs_hardware && adapter.kind == AdapterKind::Software {
             return Err(AdapterError::SoftwareOnly { adapter: adapter.to_string() }.into());
         }
         Ok(match slot {
             Some(device) => device.clone(),
-            None => slot.insert(Device::open(found, max_segment_bytes)?.into()).clone(),
+            None => slot.insert(Device::open(found, request.1)?.into()).clone(),
         })
     }
 
-    /// Compiles `shaders`, and probes the device if there is an `on_probed`.
-    fn prepare(
-        &self,
-        device: Arc<Device>,
-        shaders: &impl ShaderList,
-        on_probed: Option<OnProbed>,
-    ) -> Result<Arc<Device>> {
-        let (missing, is_needed) =
-            (list_missing_shaders(&device, shaders), || !self.is_abandoned.load(Relaxed));
-        let compile =
-            |shader| if is_needed() { device.get_program(shader).map(drop) } else { Ok(()) };
-        if !missing.is_empty() {
-            let core_count = std::thread::available_parallelism().map_or(1, usize::from);
-            match ThreadPoolBuilder::new().num_threads(core_count.min(MAX_COMPILER_THREADS)).build()
-            {
-                Ok(pool) => pool.install(|| missing.par_iter().try_for_each(compile))?,
-                Err(_) => missing.iter().try_for_each(compile)?,
-            }
+    /// Compiles `shaders`, and probes the device if there is a `probe`.
+    fn prepare(&self, device: &Device, shaders: &impl ShaderList, probe: OnProbed) -> Result<()> {
+        let missing = list_missing_shaders(device, shaders);
+        let is_needed = || !self.is_abandoned.load(Relaxed);
+        let compile = |it| if is_needed() { device.get_program(it).map(drop) } else { Ok(()) };
+        let threads = ThreadPoolBuilder::new().num_threads(count_cores().min(MAX_COMPILER_THREADS));
+        match (!missing.is_empty()).then(|| threads.build()) {
+            Some(Ok(pool)) => pool.install(|| missing.par_iter().try_for_each(compile))?,
+            _ => missing.iter().try_for_each(compile)?,
         }
-        if let Some(on_probed) = on_probed.filter(|_| is_needed()) {
-            on_probed(probe::measure_access_rate(&device)?);
-        }
-        Ok(device)
+        let on_probed = probe.filter(|_| is_needed());
+        on_probed.map_or(Ok(()), |on_probed| measure_access_rate(device).map(on_probed))
     }
 }
 
 impl Drop for DeviceCache {
     fn drop(&mut self) {
-        let start = Instant::now();
-        while lock(&self.loaders).iter().any(|loader| !loader.is_finished())
-            && start.elapsed() < LOADER_TIMEOUT
-        {
+        let (start, loaders) = (Instant::now(), lock(&self.loaders));
+        while !loaders.iter().all(JoinHandle::is_finished) && start.elapsed() < LOADER_TIMEOUT {
             std::thread::sleep(POLL_INTERVAL);
         }
     }

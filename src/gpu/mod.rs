@@ -14,13 +14,11 @@ mod stream;
 mod timestamps;
 mod transfer;
 
-pub(crate) use adapter::find_adapter;
 pub use adapter::{Adapter, AdapterKind, adapters, are_drivers_loaded};
+pub(crate) use adapter::{UNKNOWN_API, find_adapter};
 pub(crate) use budget::WorkBudgets;
 pub(crate) use device::{Device, Segment, SegmentedBuffer};
 pub(crate) use handle::{DeviceCache, Gpu, ShaderList};
-pub(crate) use shader::{
-    Program, Shader, ShaderFields, WORKGROUP_SIZE, build_shader, shader_struct,
-};
+pub(crate) use shader::*;
 pub(crate) use stream::{Dispatch, Stream};
 pub(crate) use transfer::{Downloader, Uploader};

@@ -108,7 +108,7 @@ impl<'a> InitialBoard<'a> {
             Source::Strided(permutation) => permutation.fill(first_row, output),
             Source::Random(permutation) => permutation.fill(simd, first_row, output),
             Source::Given(cols) => {
-                output.copy_from_slice(&cols[first_row as usize..][..output.len()]);
+                output.copy_from_slice(&cols[first_row as usize..][..output.len()])
             }
         }
         for &(row, col) in &self.perturbations {
@@ -150,12 +150,10 @@ impl<'a> BoardBuilder<'a> {
             let (head, tail) =
                 cols.split_at_mut(cols.as_ptr().align_offset(4 * TASK_ROWS).min(cols.len()));
             let first_rows = (first_row as usize + head.len()..).step_by(TASK_ROWS);
-            let tasks = [(first_row as usize, head)]
-                .into_iter()
-                .chain(first_rows.zip(tail.chunks_mut(TASK_ROWS)));
-            context.parallel_map(tasks, |(first_row, cols)| {
-                self.initial.fill(context.simd, first_row as u32, cols)
-            })?;
+            let tail_tasks = first_rows.zip(tail.chunks_mut(TASK_ROWS));
+            let fill = |(row, cols)| self.initial.fill(context.simd, row as u32, cols);
+            context
+                .parallel_map([(first_row as usize, head)].into_iter().chain(tail_tasks), fill)?;
             self.built_rows = end_row;
         }
         Ok(&self.board.cols[..end_row as usize])
@@ -167,13 +165,8 @@ impl<'a> BoardBuilder<'a> {
     }
 }
 
-/// Retains `count` rows of `board`, sampled with `seed`, and sets the others to [`Board::EMPTY`].
-pub(crate) fn retain_rows(
-    context: &Context,
-    board: &mut Board,
-    count: u32,
-    seed: u64,
-) -> Result<()> {
+/// Retains `len` rows of `board`, sampled with `seed`, and sets the others to [`Board::EMPTY`].
+pub(crate) fn retain_rows(context: &Context, board: &mut Board, len: u32, seed: u64) -> Result<()> {
     const CHUNK_ROWS: usize = 1 << 14;
     // With the seed of the random start, the retained rows would be those of its first columns.
     let permutation = FeistelPermutation::new(board.n(), &mut SeedStream::new(!seed));
@@ -181,7 +174,7 @@ pub(crate) fn retain_rows(
         let mut ranks = vec![0; cols.len()];
         permutation.fill(context.simd, (index * CHUNK_ROWS) as u32, &mut ranks);
         for (col, rank) in cols.iter_mut().zip(ranks) {
-            *col = if rank < count { *col } else { Board::EMPTY };
+            *col = if rank < len { *col } else { Board::EMPTY };
         }
     })?;
     Ok(())

@@ -1,7 +1,7 @@
 //! The search loop, which is the same for every backend.
 
 use super::kernels::{
-    BlockOrder, EjectionRound, EjectionStep, Kernels, SearchBackend, SearchSetup, get_slot_bits,
+    BlockOrder, EjectionStep, Kernels, Round, SearchBackend, SearchSetup, get_slot_bits,
 };
 use super::tiling::Tiling;
 use crate::check::PendingSolution;
@@ -194,7 +194,7 @@ impl<'a> Search<'a> {
                 column_rotation: seeds.sample_below(chain_count),
                 sample_count,
             };
-            let counts = self.kernels.eject(&EjectionRound {
+            let counts = self.kernels.eject(&Round {
                 surviving_count,
                 refill_ranks: next_rank..next_rank + refill_count,
                 steps: std::array::from_fn(create_step),

@@ -55,7 +55,7 @@ pub(crate) trait Kernels {
     /// Orders the unassigned rows and the free columns, and returns their total number.
     fn list_pending(&mut self, orders: [BlockOrder; 2]) -> Result<u64>;
 
-    fn eject(&mut self, round: &EjectionRound) -> Result<EjectionCounts>;
+    fn eject(&mut self, round: &Round) -> Result<RoundCounts>;
 
     fn finish(self: Box<Self>) -> Result<PendingSolution>;
 }
@@ -84,7 +84,7 @@ impl BlockOrder {
 
 /// A round first removes the assigned rows and columns from the chains' two lists, keeping their
 /// order, and appends pending ones. Then it runs its steps.
-pub(crate) struct EjectionRound {
+pub(crate) struct Round {
     /// The length of each list after the removal.
     pub surviving_count: u32,
     /// The ranks of the pending rows and columns to append.
@@ -94,7 +94,7 @@ pub(crate) struct EjectionRound {
     pub slot_bits: u32,
 }
 
-impl EjectionRound {
+impl Round {
     pub fn chain_count(&self) -> u32 {
         self.surviving_count + self.refill_ranks.len() as u32
     }
@@ -113,7 +113,7 @@ shader_struct! {
 }
 
 #[derive(Default)]
-pub(crate) struct EjectionCounts {
+pub(crate) struct RoundCounts {
     /// The sum, over the steps, of the chains that had both a row and a column.
     pub evaluated_chains: u64,
     pub finished_chains: u32,

@@ -39,10 +39,8 @@ fn find_minimum(memberships: &str, mount_point: &Path) -> Option<u64> {
             _ if controllers.split(',').any(|name| name == "memory") => &VERSION_1,
             _ => return None,
         };
-        let (root, groups) = (
-            mount_point.join(controller.directory),
-            Path::new(group.trim_start_matches('/')).ancestors(),
-        );
+        let root = mount_point.join(controller.directory);
+        let groups = Path::new(group.trim_start_matches('/')).ancestors();
         groups.filter_map(|group| controller.read_available_bytes(&root.join(group))).min()
     });
     minima.min()

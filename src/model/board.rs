@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use derive_more::{AsRef, Display, Into};
 use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -24,7 +25,9 @@ use crate::memory;
 /// assert_eq!("1 _ 0 2".parse::<Board>()?, board);
 /// # Ok::<(), nqueens::Error>(())
 /// ```
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Display, PartialEq, Eq, PartialOrd, Ord, Hash, AsRef, Into)]
+#[display("{}", self.display(0))]
+#[as_ref([u32])]
 pub struct Board {
     pub(crate) cols: Vec<u32>,
 }
@@ -50,10 +53,7 @@ impl Board {
         Ok(Self { cols })
     }
 
-    /// Creates a board from the 0-based column of each row, or -1 for an empty row.
-    ///
-    /// # Errors
-    /// As [`new`](Self::new).
+    /// Creates a board from the 0-based column of each row, or -1 for an empty row. It fails as [`new`](Self::new) does.
     pub fn from_integers(values: &[impl Integer]) -> Result<Self> {
         check_board_size(values.len() as u64)?;
         let mut cols = Vec::new();
@@ -61,10 +61,7 @@ impl Board {
         convert_cols(values, values.len() as u32, &mut cols).map(|()| Self { cols })
     }
 
-    /// Creates a board of `n` rows without queens.
-    ///
-    /// # Errors
-    /// If `n` is zero, or the board does not fit in memory.
+    /// Creates a board of `n` rows without queens. It fails if `n` is zero.
     pub fn empty(n: u32) -> Result<Self> {
         let mut board = Self::zeroed(n)?;
         board.cols.fill(Self::EMPTY);
@@ -128,30 +125,11 @@ pub(crate) fn count_queens(cols: &[u32]) -> u32 {
     cols.iter().map(|&col| u32::from(col != Board::EMPTY)).sum()
 }
 
-impl AsRef<[u32]> for Board {
-    fn as_ref(&self) -> &[u32] {
-        &self.cols
-    }
-}
-
 impl TryFrom<Vec<u32>> for Board {
     type Error = Error;
 
     fn try_from(cols: Vec<u32>) -> Result<Self> {
         Self::new(cols)
-    }
-}
-
-impl From<Board> for Vec<u32> {
-    fn from(board: Board) -> Self {
-        board.cols
-    }
-}
-
-/// As [`Board::display`] with a base of 0.
-impl fmt::Display for Board {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.display(0).fmt(f)
     }
 }
 

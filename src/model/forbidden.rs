@@ -5,7 +5,8 @@ use thin_vec::ThinVec;
 use super::Board;
 use crate::error::{InputError, Result, check_range};
 
-/// Blocked squares and excluded diagonals. Rows and columns are 0-based.
+/// Blocked squares and excluded diagonals. Rows and columns are 0-based. A job fails with
+/// [`InvalidInput`](crate::Error::InvalidInput) if one of them is off its board.
 ///
 /// ```
 /// use nqueens::{Board, Forbidden, Solver};
@@ -99,14 +100,12 @@ impl Forbidden {
 
     /// The rows of `cols` whose queens are on forbidden squares, in ascending order.
     pub(crate) fn find_violations(&self, cols: &[u32]) -> Vec<u32> {
-        let is_occupied = |&&(row, col): &&(u32, u32)| cols.get(row as usize) == Some(&col);
-        let mut rows: ThinVec<_> =
-            self.squares.iter().filter(is_occupied).map(|square| square.0).collect();
+        let squares = self.squares.iter().filter(|(row, col)| cols.get(*row as usize) == Some(col));
+        let mut rows = ThinVec::from_iter(squares.map(|square| square.0));
         if !self.diagonals.is_empty() || !self.anti_diagonals.is_empty() {
-            let queens = (0..).zip(cols).filter(|&(row, &col)| {
-                col != Board::EMPTY && self.is_on_excluded_diagonal(row, col)
-            });
-            extend_sorted(&mut rows, queens.map(|(row, _)| row));
+            let queens = (0..).zip(cols.iter().copied()).filter(|queen| queen.1 != Board::EMPTY);
+            let excluded = queens.filter(|&(row, col)| self.is_on_excluded_diagonal(row, col));
+            extend_sorted(&mut rows, excluded.map(|(row, _)| row));
         }
         rows.into()
     }

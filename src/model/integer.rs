@@ -17,9 +17,8 @@ pub(crate) fn convert_cols<T: Integer>(values: &[T], n: u32, output: &mut Vec<u3
     // Testing all values vectorises, and a search does not.
     if !values.iter().fold(true, |all, &value| all & is_valid(value)) {
         let row = values.iter().position(|&value| !is_valid(value)).unwrap_or_default();
-        return Err(
-            InputError::ColumnOffBoard { row: row as u32, col: values[row].into(), n }.into()
-        );
+        let (row, col) = (row as u32, values[row].into());
+        return Err(InputError::ColumnOffBoard { row, col, n }.into());
     }
     // -1 truncates to `Board::EMPTY`.
     output.extend(values.iter().map(|&value| value.into() as u32));

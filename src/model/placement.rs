@@ -36,9 +36,8 @@ impl Placement {
         }
         extra_queens.sort_unstable();
         let repeated = extra_queens.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| &pair[0]);
-        match repeated
-            .or_else(|| extra_queens.iter().find(|&&(row, col)| board.col(row) == Some(col)))
-        {
+        let is_first_queen = |&&(row, col): &&_| board.col(row) == Some(col);
+        match repeated.or_else(|| extra_queens.iter().find(is_first_queen)) {
             Some(&(row, col)) => Err(InputError::DuplicateQueen { row, col }.into()),
             None => Ok(Self { board, extra_queens }),
         }

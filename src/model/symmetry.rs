@@ -20,7 +20,7 @@ impl Board {
     /// The reflection that exchanges rows and columns.
     ///
     /// # Errors
-    /// [`InvalidInput`](crate::Error::InvalidInput) if a column has two queens.
+    /// [`InvalidInput`](crate::Error::InvalidInput) if a column has two queens. Every method that turns a board fails so.
     pub fn transpose(&self) -> Result<Self> {
         let mut image = Self::empty(self.n())?;
         for (row, col) in self.queens() {
@@ -32,33 +32,17 @@ impl Board {
     }
 
     /// The board after a quarter turn clockwise, with row 0 at the top.
-    ///
-    /// # Errors
-    /// As [`transpose`](Self::transpose).
     pub fn rotate(&self) -> Result<Self> {
         Ok(self.transpose()?.mirror_cols())
     }
 
     /// The board after 0 to 3 [turns](Self::rotate), and then the [mirror](Self::mirror_cols) of each.
-    ///
-    /// # Errors
-    /// As [`transpose`](Self::transpose).
     pub fn list_symmetries(&self) -> Result<[Self; 8]> {
-        let (transposed, upside_down) = (self.transpose()?, self.mirror_rows());
-        let turned_back = transposed.mirror_rows();
-        let [mirrored, turned, half_turned, anti_transposed] =
-            [self, &transposed, &upside_down, &turned_back].map(Self::mirror_cols);
-        let (original, back) = (self.clone(), turned_back);
-        Ok([
-            original,
-            turned,
-            half_turned,
-            back,
-            mirrored,
-            transposed,
-            upside_down,
-            anti_transposed,
-        ])
+        let (transposed, flipped) = (self.transpose()?, self.mirror_rows());
+        let (same, turn_3) = (self.clone(), transposed.mirror_rows());
+        let [mirrored, turn_1, turn_2, anti_transposed] =
+            [self, &transposed, &flipped, &turn_3].map(Self::mirror_cols);
+        Ok([same, turn_1, turn_2, turn_3, mirrored, transposed, flipped, anti_transposed])
     }
 
     /// The least of the eight [symmetries](Self::list_symmetries), which is the same for all of them.
@@ -68,9 +52,6 @@ impl Board {
     /// assert_eq!(board.to_canonical()?.cols(), [1, 3, 0, 2]);
     /// # Ok::<(), nqueens::Error>(())
     /// ```
-    ///
-    /// # Errors
-    /// As [`transpose`](Self::transpose).
     pub fn to_canonical(&self) -> Result<Self> {
         let [first, others @ ..] = self.list_symmetries()?;
         Ok(others.into_iter().fold(first, Self::min))

@@ -9,6 +9,7 @@ use std::ops::{Range, RangeInclusive};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u64x8};
 
+use self::Status::{Satisfiable, Unknown, Unsatisfiable};
 use super::Square;
 use super::bipartite::BipartiteMatching;
 use super::domains::{Domains, LANES};
@@ -43,7 +44,7 @@ pub(crate) enum Order {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum SearchStatus {
+pub(crate) enum Status {
     Satisfiable,
     Unsatisfiable,
     /// The node budget ran out.
@@ -97,19 +98,10 @@ impl Backtracker {
     }
 
     /// Continues to the next solution, for at most `budget` placements.
-    pub fn resume(
-        &mut self,
-        context: &Context,
-        domains: &Domains,
-        budget: u64,
-    ) -> Result<SearchStatus> {
+    pub fn resume(&mut self, context: &Context, domains: &Domains, budget: u64) -> Result<Status> {
         if self.path.is_empty() {
             let is_repeat = std::mem::replace(&mut self.has_started, true);
-            return Ok(if is_repeat {
-                SearchStatus::Unsatisfiable
-            } else {
-                SearchStatus::Satisfiable
-            });
+            return Ok(if is_repeat { Unsatisfiable } else { Satisfiable });
         }
         let end = self.node_count.saturating_add(budget);
         let nodes_per_check = (WORDS_PER_CHECK >> domains.safe.len().ilog2()) as u64;
@@ -122,7 +114,7 @@ impl Backtracker {
                 plane_count => self.explore(simd, domains, plane_count, until),
             });
             context.counters.candidates.add(self.node_count - first_node);
-            if step != SearchStatus::Unknown {
+            if step != Unknown {
                 return Ok(step);
             }
             if std::mem::take(&mut self.needs_probe) && self.is_dead_end(context, domains)? {
@@ -130,7 +122,7 @@ impl Backtracker {
             }
             context.check_interrupt()?;
         }
-        Ok(SearchStatus::Unknown)
+        Ok(Unknown)
     }
 
     /// Whether the probe proves that the current node has no solution.
@@ -140,7 +132,7 @@ impl Backtracker {
         probe.start_from(self, self.depth);
         let probe = self.probe.insert(probe);
         let status = probe.resume(context, domains, PROBE_WORDS / domains.get_word_count())?;
-        Ok(status == SearchStatus::Unsatisfiable)
+        Ok(status == Unsatisfiable)
     }
 
     /// Makes the node of `source` at `depth` the root of this search.
@@ -172,17 +164,11 @@ impl Backtracker {
     }
 
     #[inline(always)]
-    fn explore<S: Simd>(
-        &mut self,
-        simd: S,
-        domains: &Domains,
-        plane_count: usize,
-        until: u64,
-    ) -> SearchStatus {
+    fn explore<S: Simd>(&mut self, simd: S, domains: &Domains, planes: usize, end: u64) -> Status {
         let (queen_count, height) = (domains.get_queen_count(), domains.height);
-        let (shape, size) = ((plane_count, height), plane_count * height);
+        let (shape, size) = ((planes, height), planes * height);
         let grids = &mut *self.grids;
-        while self.node_count < until {
+        while self.node_count < end {
             let (grid, child) = grids[self.depth * size..][..2 * size].split_at_mut(size);
             let remaining_rows = queen_count - self.depth;
             let square = match self.order {
@@ -191,18 +177,18 @@ impl Backtracker {
             };
             let Some((row, col)) = square else {
                 if self.depth == self.root_depth {
-                    return SearchStatus::Unsatisfiable;
+                    return Unsatisfiable;
                 }
                 self.depth -= 1;
                 continue;
             };
-            let unattacked = if plane_count == 1 {
+            let unattacked = if planes == 1 {
                 &domains.unattacked_table[(row * queen_count + col) * size..][..size]
             } else {
                 domains.write_unattacked((row, col), &mut self.scratch);
                 &self.scratch
             };
-            let is_viable = forward_check(simd, grid, unattacked, child, shape)
+            let is_viable = forward_check(simd, [grid, unattacked], child, shape)
                 == 2 * (remaining_rows - 1)
                 && (self.order != Order::Lexicographic
                     || remaining_rows <= MATCHED_ABOVE
@@ -211,7 +197,7 @@ impl Backtracker {
             self.path[self.depth] = (row, col);
             self.node_count += 1;
             if is_viable && self.depth + 1 == self.path.len() {
-                return SearchStatus::Satisfiable;
+                return Satisfiable;
             }
             self.depth += usize::from(is_viable);
             let is_probed = self.order == Order::Lexicographic && self.path.len() == queen_count;
@@ -220,20 +206,14 @@ impl Backtracker {
                 break;
             }
         }
-        SearchStatus::Unknown
+        Unknown
     }
 }
 
-/// Sets `child` to `grid & mask`, and returns how many rows and columns have a square in it.
+/// Sets `child` to the intersection of `masks`, and returns how many rows and columns have a square in it.
 #[inline(always)]
-fn forward_check<S: Simd>(
-    simd: S,
-    grid: &[u64],
-    mask: &[u64],
-    child: &mut [u64],
-    (plane_count, height): Shape,
-) -> usize {
-    let mut open_lines = 0;
+fn forward_check<S: Simd>(simd: S, masks: [&[u64]; 2], child: &mut [u64], shape: Shape) -> usize {
+    let ([grid, mask], (plane_count, height), mut open_lines) = (masks, shape, 0);
     for first_row in (0..height).step_by(LANES) {
         let mut in_rows = u64x8::splat(simd, 0);
         for plane in 0..plane_count {

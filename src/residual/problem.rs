@@ -109,23 +109,21 @@ impl<'a> ResidualProblem<'a> {
     pub fn find_blocked_line(&self, context: &Context) -> Result<Option<Proof>> {
         let (rows, cols) = (&self.rows, &self.cols);
         let row = find_blocked(context, rows, cols, |row, col| self.get_attacked_in_col(row, col))?;
-        let find_col =
-            || find_blocked(context, cols, rows, |col, row| self.get_attacked_in_row(row, col));
-        Ok(if row.is_some() {
-            row.map(Proof::BlockedRow)
-        } else {
-            find_col()?.map(Proof::BlockedColumn)
-        })
+        if let Some(row) = row {
+            return Ok(Some(Proof::BlockedRow(row)));
+        }
+        let col = find_blocked(context, cols, rows, |col, row| self.get_attacked_in_row(row, col))?;
+        Ok(col.map(Proof::BlockedColumn))
     }
 }
 
 /// Returns [`Error::Impossible`] if two queens of `given` attack each other.
 pub(crate) fn check_no_attack(
     context: &Context,
-    backend: &dyn ConflictBackend,
+    on: &dyn ConflictBackend,
     given: &Board,
 ) -> Result<()> {
-    let attack = verify::count_conflicts(context, backend, given)?.first_attack;
+    let attack = verify::count_conflicts(context, on, given)?.first_attack;
     attack.map_or(Ok(()), |attack| Err(Error::Impossible(Proof::Attack(attack))))
 }
 

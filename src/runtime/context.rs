@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::progress::PhaseTimer;
-use super::{Callback, Interrupt, Method, Phase, Preemption, Progress, TracePoint, lock};
+use super::{Callback, CancelToken, Interrupt, Method, Phase, Progress, TracePoint, lock};
 use crate::error::{Error, Result};
 
 /// One running job.
@@ -19,7 +19,8 @@ pub(crate) struct Context {
     /// The instruction set of every vectorised loop.
     pub simd: Level,
     pub counters: Counters,
-    pub preemption: Preemption,
+    /// Ends the current attempt as a cancellation does, so that another backend can take over.
+    pub preemption: CancelToken,
     history: Mutex<History>,
 }
 
@@ -65,18 +66,18 @@ impl Counter {
 impl Context {
     pub fn new(
         mut interrupt: Interrupt,
-        on_progress: Callback<Progress>,
+        callback: Callback<Progress>,
         thread_count: usize,
     ) -> Self {
         interrupt.start_clock();
         let (simd, (counters, preemption, history)) = (Level::new(), Default::default());
-        Self { interrupt, on_progress, thread_count, simd, counters, preemption, history }
+        Self { interrupt, on_progress: callback, thread_count, simd, counters, preemption, history }
     }
 
     /// Fails if the job is cancelled or preempted, or its time limit has expired.
     pub fn check_interrupt(&self) -> Result<()> {
         self.interrupt.check()?;
-        if self.preemption.is_set() { Err(Error::Cancelled) } else { Ok(()) }
+        if self.preemption.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// Discards the search's counters and trace, before the job restarts on another backend.

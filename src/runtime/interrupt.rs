@@ -21,23 +21,13 @@ impl CancelToken {
         self.0.store(true, Relaxed);
     }
 
+    /// Returns the previous state.
+    pub(crate) fn set(&self, is_cancelled: bool) -> bool {
+        self.0.swap(is_cancelled, Relaxed)
+    }
+
     /// Whether [`cancel`](Self::cancel) has been called.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Relaxed)
-    }
-}
-
-/// Ends the current attempt of a job as a cancellation does, so that another backend can take over.
-#[derive(Clone, Default)]
-pub(crate) struct Preemption(Arc<AtomicBool>);
-
-impl Preemption {
-    /// Returns the previous value.
-    pub fn set(&self, value: bool) -> bool {
-        self.0.swap(value, Relaxed)
-    }
-
-    pub fn is_set(&self) -> bool {
         self.0.load(Relaxed)
     }
 }

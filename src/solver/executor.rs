@@ -17,7 +17,7 @@ use crate::count::{Processors, SharedJob, WorkerStatistics};
 use crate::error::{Error, GpuError, Result, check_range};
 use crate::gpu::{DeviceCache, Gpu, ShaderList};
 use crate::metropolis::ChainBackend;
-use crate::runtime::{Callback, Context, Cpu, Interrupt, Progress, lock};
+use crate::runtime::{Callback, Context, Cpu, Interrupt, Progress, count_cores, lock};
 
 const MAX_THREADS: u64 = 1024;
 
@@ -28,7 +28,8 @@ impl Processor for Cpu {}
 impl Processor for Gpu {}
 
 /// The options that decide how jobs run, and the resources that they share.
-#[derive(Clone, Default)]
+#[derive(Clone, derive_more::Debug, Default)]
+#[debug("{{ backend: {backend:?}, adapters: {:?}, threads: {max_threads:?}, .. }}", devices.adapter_queries)]
 pub(super) struct Executor {
     pub backend: Backend,
     pub max_threads: Option<usize>,
@@ -41,7 +42,6 @@ pub(super) struct Executor {
 
 impl Executor {
     pub fn get_max_threads(&self) -> usize {
-        let count_cores = || std::thread::available_parallelism().map_or(1, usize::from);
         self.max_threads.unwrap_or_else(count_cores)
     }
 
@@ -191,16 +191,13 @@ impl Executor {
     }
 
     fn get_pool(&self, thread_count: usize) -> Result<Arc<ThreadPool>> {
-        match &mut *lock(&self.pool) {
-            Some(pool) => Ok(pool.clone()),
-            empty => {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(thread_count).build();
-                let describe = |error| {
-                    std::io::Error::other(format!("cannot start {thread_count} threads: {error}"))
-                };
-                Ok(empty.insert(Arc::new(pool.map_err(describe)?)).clone())
-            }
-        }
+        let describe =
+            |it| std::io::Error::other(format!("cannot start {thread_count} threads: {it}"));
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(thread_count);
+        Ok(match &mut *lock(&self.pool) {
+            Some(pool) => pool.clone(),
+            empty => empty.insert(Arc::new(builder.build().map_err(describe)?)).clone(),
+        })
     }
 }
 

@@ -61,7 +61,7 @@ impl_names!(Backend, "backend": Auto => "auto", Cpu => "cpu", Gpu => "gpu");
 /// assert!(solver.verify(&solution.board)?.conflicts.is_solution());
 /// # Ok::<(), nqueens::Error>(())
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Solver {
     seed: u64,
@@ -143,7 +143,7 @@ impl Solver {
     ///
     /// ```
     /// let (result, summary) = nqueens::Solver::new().summarize(|it| it.solve(3, Default::default()));
-    /// assert!(result.is_err() && summary.unwrap().candidates > 0);
+    /// assert!(result.is_err() && summary.unwrap().run.threads == 1);
     /// ```
     pub fn summarize<T>(&self, job: impl FnOnce(Self) -> T) -> (T, Option<JobSummary>) {
         let (last, observer) = (Arc::new(Mutex::new(None)), self.executor.on_job_end.clone());
@@ -174,11 +174,10 @@ impl Solver {
 
     /// The adapters that [`adapters`](Self::adapters) names, or every adapter if it names none.
     pub fn list_selected_adapters(&self) -> Result<Vec<Adapter>> {
+        let find = |query| Ok(find_adapter(Some(query))?.0.clone());
         match &self.executor.devices.adapter_queries[..] {
             [] => self.find_adapter().map(|_| adapters()),
-            queries => {
-                queries.iter().map(|query| Ok(find_adapter(Some(query))?.0.clone())).collect()
-            }
+            queries => queries.iter().map(find).collect(),
         }
     }
 
@@ -199,16 +198,5 @@ impl Solver {
 
     pub(crate) fn get_max_threads(&self) -> usize {
         self.executor.get_max_threads()
-    }
-}
-
-impl std::fmt::Debug for Solver {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Solver")
-            .field("backend", &self.executor.backend)
-            .field("adapters", &self.executor.devices.adapter_queries)
-            .field("threads", &self.executor.max_threads)
-            .field("seed", &self.seed)
-            .finish_non_exhaustive()
     }
 }

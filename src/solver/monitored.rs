@@ -21,12 +21,9 @@ impl Solver {
 }
 
 impl<T, F: FnMut(u64)> Monitored<'_, T, F> {
-    fn transfer(
-        &mut self,
-        operation: impl FnOnce(&mut T) -> io::Result<usize>,
-    ) -> io::Result<usize> {
+    fn transfer(&mut self, copy: impl FnOnce(&mut T) -> io::Result<usize>) -> io::Result<usize> {
         self.solver.check_interrupt().map_err(io::Error::other)?;
-        let byte_count = operation(&mut self.stream)?;
+        let byte_count = copy(&mut self.stream)?;
         self.byte_count += byte_count as u64;
         (self.on_transfer)(self.byte_count);
         Ok(byte_count)

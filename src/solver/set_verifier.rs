@@ -40,10 +40,8 @@ impl PuzzleViolation {
         if board.n() != given.n() {
             return Some(Self::Size(given.n()));
         }
-        let is_missing = |queen: &(u32, u32)| {
-            board.col(queen.0) != Some(queen.1) && !extra_queens.contains(queen)
-        };
-        if let Some((row, col)) = given.queens().find(is_missing) {
+        let mut missing = given.queens().filter(|&(row, col)| board.col(row) != Some(col));
+        if let Some((row, col)) = missing.find(|queen| !extra_queens.contains(queen)) {
             return Some(Self::MissingQueen(row, col));
         }
         let first_row = forbidden.find_violations(board.cols()).first().copied();
@@ -65,14 +63,12 @@ impl PuzzleViolation {
 
     /// Describes the violation, with rows and columns numbered from `base`.
     pub fn describe(&self, base: u32) -> String {
-        let name_queen = |row, col| format!("queen in row {}, column {}", row + base, col + base);
+        let name = |row, col| format!("queen in row {}, column {}", row + base, col + base);
         match *self {
             Self::Size(n) => format!("the puzzle has {n} rows"),
-            Self::MissingQueen(row, col) => {
-                format!("the puzzle's {} is missing", name_queen(row, col))
-            }
+            Self::MissingQueen(row, col) => format!("the puzzle's {} is missing", name(row, col)),
             Self::ForbiddenSquare(row, col) => {
-                format!("the {} is on a forbidden square", name_queen(row, col))
+                format!("the {} is on a forbidden square", name(row, col))
             }
         }
     }
@@ -131,6 +127,8 @@ pub struct SetVerdict {
 /// assert_eq!(verifier.finish(true)?.missing[0].cols(), [2, 0, 3, 1]);
 /// # Ok::<(), nqueens::Error>(())
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("SetVerifier {{ board_count: {}, .. }}", keys.len())]
 pub struct SetVerifier<'a> {
     solver: &'a Solver,
     puzzle: Option<(&'a Board, &'a Forbidden)>,
@@ -149,13 +147,9 @@ impl<'a> SetVerifier<'a> {
         Self { solver, puzzle, counters, last_run: None, keys, sizes }
     }
 
-    /// Verifies `placement`, which must also avoid `forbidden`, and adds it to the set.
-    pub fn add_board(
-        &mut self,
-        placement: &Placement,
-        forbidden: &Forbidden,
-    ) -> Result<BoardVerdict> {
-        self.add_answer(placement, forbidden, None)
+    /// Verifies `board`, which must also avoid `forbidden`, and adds it to the set.
+    pub fn add_board(&mut self, board: &Placement, forbidden: &Forbidden) -> Result<BoardVerdict> {
+        self.add_answer(board, forbidden, None)
     }
 
     /// Counts a record that holds no board, so that later boards keep their numbers.
@@ -221,9 +215,8 @@ impl<'a> SetVerifier<'a> {
             return Ok(verdict);
         }
         let get_forbidden = |n: u32| {
-            let cause = format!(
-                "the boards of {n} forbid different squares, so no one set of solutions is theirs"
-            );
+            let cause = "forbid different squares, so no one set of solutions is theirs";
+            let cause = format!("the boards of {n} {cause}");
             let shared = self.sizes.get(&n).cloned().unwrap_or(Some(Forbidden::new()));
             shared.ok_or(Error::Unreadable { line: None, cause })
         };
@@ -254,19 +247,13 @@ impl<'a> SetVerifier<'a> {
     }
 }
 
-impl std::fmt::Debug for SetVerifier<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("SetVerifier").field("board_count", &self.keys.len()).finish_non_exhaustive()
-    }
-}
-
 /// An even number that identifies `placement`: exactly and in lexicographic order up to N = 25,
 /// and otherwise as a hash of 126 bits.
 fn compute_key(placement: &Placement) -> u128 {
     if placement.board.n() <= 25 && placement.extra_queens.is_empty() {
         // The leading 1 distinguishes the sizes.
-        return placement.board.cols().iter().fold(1, |key, col| key << 5 | u128::from(col & 31))
-            << 1;
+        let append_col = |key, col: &u32| key << 5 | u128::from(col & 31);
+        return placement.board.cols().iter().fold(1, append_col) << 1;
     }
     let mut hasher = DefaultHasher::new();
     placement.hash(&mut hasher);

@@ -9,6 +9,9 @@ use crate::residual;
 use crate::runtime::Context;
 
 /// Solutions in lexicographic order. The iterator ends after the first error.
+#[derive(derive_more::Debug)]
+#[debug("Solutions {{ unique: {unique}, .. }}")]
+#[must_use]
 pub struct Solutions {
     context: Context,
     state: State,
@@ -36,17 +39,13 @@ impl Solutions {
     }
 
     /// Yields only the first solution of each orbit under rotation and reflection.
-    #[must_use]
     pub fn unique(self) -> Self {
         Self { unique: true, ..self }
     }
 
     /// Why there is no solution, once the iterator has ended without one.
     pub fn proof(&self) -> Option<Proof> {
-        match self.state {
-            State::Running(_) => None,
-            State::Finished(proof) => proof,
-        }
+        if let State::Finished(proof) = self.state { proof } else { None }
     }
 
     /// The work of the enumeration so far.
@@ -71,9 +70,3 @@ impl Iterator for Solutions {
 }
 
 impl std::iter::FusedIterator for Solutions {}
-
-impl std::fmt::Debug for Solutions {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Solutions").field("unique", &self.unique).finish_non_exhaustive()
-    }
-}

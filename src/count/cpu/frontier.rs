@@ -40,16 +40,11 @@ impl ColorRow {
 type Step = (ColorRow, u32);
 
 /// The nodes of one depth.
+#[derive(bytemuck::Zeroable)]
 #[repr(align(64))]
 pub(super) struct Frontier {
     words: [[u32; CAPACITY]; 3],
     len: usize,
-}
-
-impl Default for Frontier {
-    fn default() -> Self {
-        Self { words: [[0; _]; _], len: 0 }
-    }
 }
 
 /// The deepest frontier that has a whole batch, or else the first that has any node.

@@ -8,6 +8,7 @@ mod compact;
 mod frontier;
 mod pipeline;
 
+use bytemuck::{Zeroable, zeroed_box};
 use fearless_simd::dispatch;
 
 pub(super) use self::frontier::ColorRow;
@@ -35,9 +36,8 @@ pub(super) struct CpuCounter<'a> {
 
 impl<'a> CpuCounter<'a> {
     pub fn new(context: &'a Context, catalog: &'a Catalog) -> Self {
-        let (frontiers, roots) = (Vec::new(), Box::default());
-        let tables = [(); 2].map(|()| bytemuck::zeroed_box());
-        Self { context, catalog, frontiers, roots, tables }
+        let (roots, tables) = (zeroed_box(), [zeroed_box(), zeroed_box()]);
+        Self { context, catalog, frontiers: Vec::new(), roots, tables }
     }
 
     /// The most column sets in one search.
@@ -94,7 +94,7 @@ impl<'a> CpuCounter<'a> {
         let (upper, last_rows) = inner.split_at(inner.len().saturating_sub(PIPELINE_ROWS));
         let upper = [outer, upper].concat();
         let (depth_count, is_dense) = (upper.len(), 2 * inner.len() as u32 > self.catalog.n / 2);
-        self.frontiers.resize_with(self.frontiers.len().max(depth_count + 1), Frontier::default);
+        self.frontiers.resize_with(self.frontiers.len().max(depth_count + 1), Frontier::zeroed);
         let frontiers = &mut self.frontiers[..=depth_count];
         for (subtable, col_set) in (0..).zip(&self.catalog.col_sets[batch.col_sets.clone()]) {
             let cols = u32::from(col_set.cols) ^ (side * even_mask);

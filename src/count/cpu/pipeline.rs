@@ -18,6 +18,7 @@ pub(super) type Table = [u32; 1 << 16];
 
 const FIRST_IDLE_INDEX: u16 = 1 << 15;
 const MAX_LANES: usize = 32;
+type Lanes = [u16; MAX_LANES];
 const BLOCK_LANES: usize = 8;
 
 /// The most leaf stages in one round of a schedule.
@@ -36,15 +37,10 @@ const EXPANSIONS: [[u16; BLOCK_LANES]; 256] = {
 };
 
 /// Nodes with four rows left: their used columns, and then the safe columns of each row.
+#[derive(bytemuck::Zeroable)]
 pub(super) struct Roots {
     fields: [[u16; CAPACITY + MAX_LANES]; 1 + PIPELINE_ROWS],
     len: usize,
-}
-
-impl Default for Roots {
-    fn default() -> Self {
-        Self { fields: [[0; _]; _], len: 0 }
-    }
 }
 
 impl Roots {
@@ -69,7 +65,10 @@ struct Reach<S: Simd> {
     distance: u32,
 }
 
-/// The node with four rows left, and so on: its index so far, and each row's safe columns.
+/// A node's index so far, and each row's safe columns.
+type Node<'a, S> = &'a mut [<S as Simd>::u16s];
+
+/// The node with four rows left, and so on.
 type Nodes<V> = ([V; 5], [V; 4], [V; 3], [V; 2]);
 
 pub(super) struct Pipeline<S: Simd> {
@@ -146,13 +145,7 @@ impl<S: Simd> Pipeline<S> {
 
 /// Gives each lane whose `node` is exhausted a root from `start` on, and returns their number.
 #[inline(always)]
-fn fetch_roots<S: Simd>(
-    simd: S,
-    roots: &Roots,
-    start: usize,
-    index_flip: u16,
-    node: &mut [S::u16s; 5],
-) -> usize {
+fn fetch_roots<S: Simd>(simd: S, roots: &Roots, start: usize, flip: u16, node: Node<S>) -> usize {
     let (lanes, is_idle) = (S::u16s::LEN, node[1].simd_eq(0));
     let (idle_lanes, mut count) = (is_idle.to_bitmask(), 0);
     let (mut shuffle, mut values) = ([0; MAX_LANES], [[0; MAX_LANES]; 5]);
@@ -169,19 +162,14 @@ fn fetch_roots<S: Simd>(
     let shuffle = S::u16s::from_slice(simd, &shuffle[..lanes]).bitcast::<S::u8s>();
     for (index, (field, values)) in node.iter_mut().zip(&values).enumerate() {
         let values = S::u16s::from_slice(simd, &values[..lanes]).swizzle_dyn_within_blocks(shuffle);
-        *field = is_idle.select(if index == 0 { values ^ index_flip } else { values }, *field);
+        *field = is_idle.select(if index == 0 { values ^ flip } else { values }, *field);
     }
     count
 }
 
 /// Replaces each exhausted `child` with the next child of `parent`, if that has one.
 #[inline(always)]
-fn run_stage<S: Simd>(
-    simd: S,
-    parent: &mut [S::u16s],
-    child: &mut [S::u16s],
-    reaches: &[Reach<S>],
-) {
+fn run_stage<S: Simd>(simd: S, parent: Node<S>, child: Node<S>, reaches: &[Reach<S>]) {
     let (zero, is_idle) = (S::u16s::splat(simd, 0), child[1].simd_eq(0));
     let queen = parent[1] & (zero - parent[1]) & is_idle.to_vector().bitcast::<S::u16s>();
     let has_no_queen = queen.simd_eq(zero).to_vector().bitcast::<S::u16s>();
@@ -196,19 +184,14 @@ fn run_stage<S: Simd>(
     }
 }
 
-/// Records `leaves`, and replaces them with the next leaf of each `node`.
+/// Records `leaves`, and replaces them with the next leaf of each `node`, or else its `idle` index.
 #[inline(always)]
-fn record_leaf<S: Simd>(
-    node: &mut [S::u16s; 2],
-    idle_indices: S::u16s,
-    leaves: &mut [u16; MAX_LANES],
-    table: &mut Table,
-) {
+fn record_leaf<S: Simd>(node: Node<S>, idle: S::u16s, leaves: &mut Lanes, table: &mut Table) {
     // Otherwise the compiler extracts each lane from a register, which takes the vector units.
     let leaves = &mut std::hint::black_box(leaves)[..S::u16s::LEN];
     increment_entries(table, leaves);
     let rest = node[1] & (node[1] - 1);
-    node[1].simd_eq(0).select(idle_indices, (node[0] ^ node[1] ^ rest) >> 1).store_slice(leaves);
+    node[1].simd_eq(0).select(idle, (node[0] ^ node[1] ^ rest) >> 1).store_slice(leaves);
     node[1] = rest;
 }
 

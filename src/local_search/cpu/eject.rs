@@ -11,7 +11,7 @@ use fearless_simd::dispatch;
 use super::evaluate::{Evaluator, Move, NO_SQUARE, Square, rotate_index};
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
-use crate::local_search::kernels::{CHAIN_GROUP_SIZE, EjectionCounts, EjectionRound, EjectionStep};
+use crate::local_search::kernels::{CHAIN_GROUP_SIZE, EjectionStep, Round, RoundCounts};
 use crate::memory::prefetch;
 use crate::model::Board;
 use crate::runtime::Context;
@@ -42,7 +42,7 @@ struct Proposals {
 }
 
 impl EjectionChains {
-    pub fn refill_from(&mut self, pending: &[Vec<u32>; 2], round: &EjectionRound) -> Result<()> {
+    pub fn refill_from(&mut self, pending: &[Vec<u32>; 2], round: &Round) -> Result<()> {
         for (list, pending) in [&mut self.rows, &mut self.cols].into_iter().zip(pending) {
             // Branch-free, since `retain` would mispredict for a third of the entries.
             let mut len = 0;
@@ -63,9 +63,9 @@ impl EjectionChains {
         context: &Context,
         (cols, [diags, antis]): (&mut [u32], [&mut [u64]; 2]),
         swap_rows: Option<&[u32]>,
-        round: &EjectionRound,
-    ) -> Result<EjectionCounts> {
-        let (n, mut counts) = (cols.len() as u32, EjectionCounts::default());
+        round: &Round,
+    ) -> Result<RoundCounts> {
+        let (n, mut counts) = (cols.len() as u32, RoundCounts::default());
         for (step_index, &step) in round.steps.iter().enumerate() {
             let prefers_row = step_index % 2 == 0;
             let evaluator = Evaluator { n, cols, diags, antis, swap_rows, step, prefers_row };

@@ -11,9 +11,7 @@ mod unassign;
 use eject::EjectionChains;
 use greedy::GreedyAssigner;
 
-use super::kernels::{
-    BlockOrder, EjectionCounts, EjectionRound, Kernels, SearchBackend, SearchSetup,
-};
+use super::kernels::{BlockOrder, Kernels, Round, RoundCounts, SearchBackend, SearchSetup};
 use super::tiling::GreedyPass;
 use crate::check::PendingSolution;
 use crate::error::Result;
@@ -117,7 +115,7 @@ impl Kernels for CpuKernels<'_> {
         Ok(self.pending.iter().map(|list| list.len() as u64).sum())
     }
 
-    fn eject(&mut self, round: &EjectionRound) -> Result<EjectionCounts> {
+    fn eject(&mut self, round: &Round) -> Result<RoundCounts> {
         self.chains.refill_from(&self.pending, round)?;
         let [diags, antis, _] = &mut self.occupied_lines[..] else {
             unreachable!("there are three kinds of line")

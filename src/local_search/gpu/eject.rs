@@ -1,9 +1,9 @@
 //! Runs `shaders/local_search/eject.wgsl`.
 
-use super::{DeviceState, SetParams};
+use super::{SetParams, State};
 use crate::error::{Result, check_invariant};
 use crate::gpu::{Dispatch, Shader, Stream, build_shader, shader_struct};
-use crate::local_search::kernels::{CHAIN_GROUP_SIZE, EjectionCounts, EjectionRound, EjectionStep};
+use crate::local_search::kernels::{CHAIN_GROUP_SIZE, EjectionStep, Round, RoundCounts};
 
 pub(super) const CANDIDATE_WORDS: u32 = 2;
 pub(super) const CHAIN_STATE_WORDS: u32 = 6;
@@ -31,13 +31,8 @@ pub(super) fn get_shader() -> Shader {
         .with_accumulators(["MEMBER_COUNT", "EVALUATED_CHAINS", "FINISHED_CHAINS"])
 }
 
-pub fn run_round(
-    stream: &mut Stream,
-    state: &DeviceState,
-    round: &EjectionRound,
-) -> Result<EjectionCounts> {
-    let DeviceState { n, swap_row_count, ref lists, ref candidates, ref states, ref table, .. } =
-        *state;
+pub fn run_round(stream: &mut Stream, state: &State, round: &Round) -> Result<RoundCounts> {
+    let State { n, swap_row_count, ref lists, ref candidates, ref states, ref table, .. } = *state;
     let (program, boards) = (state.device.get_program(&get_shader())?, &state.board.cols.segments);
     let [diags, antis, _] = state.occupied_lines.each_ref().map(|lines| &lines.segments);
     let [rows_offset, cols_offset] = state.get_list_offsets(state.round_count);
@@ -73,5 +68,5 @@ pub fn run_round(
     }
     let [found, evaluated_chains, finished_chains, _] = stream.read_accumulators()?;
     check_invariant("surviving rows plus columns", 2 * u64::from(round.surviving_count), found)?;
-    Ok(EjectionCounts { evaluated_chains, finished_chains: finished_chains as u32 })
+    Ok(RoundCounts { evaluated_chains, finished_chains: finished_chains as u32 })
 }

@@ -11,7 +11,7 @@ use wgpu::Buffer;
 
 use self::unassign::Recorder;
 use super::kernels::{
-    BlockOrder, EjectionCounts, EjectionRound, Kernels, SearchBackend, SearchSetup, get_slot_bits,
+    BlockOrder, Kernels, Round, RoundCounts, SearchBackend, SearchSetup, get_slot_bits,
 };
 use super::tiling::{GreedyPass, Tiling};
 use crate::check::PendingSolution;
@@ -52,7 +52,7 @@ impl SearchBackend for Gpu {
         }
         context.enter_phase(Phase::Setup);
         let device = self.wait_for_device(context)?;
-        let state = DeviceState::new(device, setup)?;
+        let state = State::new(device, setup)?;
         log::trace!("allocated the device buffers");
         let stream = Stream::new(device, context)?;
         Ok(Box::new(GpuKernels { stream, state, builder, is_modified: false }))
@@ -60,7 +60,7 @@ impl SearchBackend for Gpu {
 }
 
 /// The buffers of a search.
-struct DeviceState<'a> {
+struct State<'a> {
     device: &'a Device,
     setup: SearchSetup<'a>,
     n: u32,
@@ -89,7 +89,7 @@ struct DeviceState<'a> {
     round_count: u32,
 }
 
-impl<'a> DeviceState<'a> {
+impl<'a> State<'a> {
     fn new(device: &'a Device, setup: SearchSetup<'a>) -> Result<Self> {
         let (n, max_chains) = (setup.initial.n, setup.max_active_chains);
         let tiling = Tiling::new(n);
@@ -160,7 +160,7 @@ impl<'a> DeviceState<'a> {
 
 struct GpuKernels<'a> {
     stream: Stream<'a>,
-    state: DeviceState<'a>,
+    state: State<'a>,
     /// The host's board: the initial one, and in the end the solution.
     builder: BoardBuilder<'a>,
     /// Whether the device's board differs from the host's.
@@ -190,7 +190,7 @@ impl Kernels for GpuKernels<'_> {
         pending::list_pending(&mut self.stream, &self.state)
     }
 
-    fn eject(&mut self, round: &EjectionRound) -> Result<EjectionCounts> {
+    fn eject(&mut self, round: &Round) -> Result<RoundCounts> {
         self.state.round_count += 1;
         pending::refill_chains(&mut self.stream, &self.state, round)?;
         self.state.chain_count = round.chain_count();

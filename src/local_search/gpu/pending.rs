@@ -2,10 +2,10 @@
 
 use wgpu::Buffer;
 
-use super::{DeviceState, free_cols};
+use super::{State, free_cols};
 use crate::error::Result;
 use crate::gpu::{Dispatch, Program, Shader, Stream, build_shader, shader_struct};
-use crate::local_search::kernels::{BLOCK_BITS, BlockOrder, EjectionRound};
+use crate::local_search::kernels::{BLOCK_BITS, BlockOrder, Round};
 
 const BLOCK_WORDS: u32 = BLOCK_BITS / 32;
 
@@ -46,7 +46,7 @@ impl RankedSegment<'_> {
 
 /// The segments of the pending rows for `list` 0, and of the pending columns for 1.
 fn list_segments<'a>(
-    state: &'a DeviceState,
+    state: &'a State,
     program: &'a Program,
     list: usize,
 ) -> Vec<RankedSegment<'a>> {
@@ -67,7 +67,7 @@ fn record_ranks(stream: &mut Stream, segments: &[RankedSegment]) -> Result<()> {
     segments[0].record(stream, "scan_blocks", 1)
 }
 
-pub(super) fn list_pending(stream: &mut Stream, state: &DeviceState) -> Result<u64> {
+pub(super) fn list_pending(stream: &mut Stream, state: &State) -> Result<u64> {
     let program = state.device.get_program(&get_shader())?;
     let [rows, cols] = [0, 1].map(|list| list_segments(state, &program, list));
     for (mut segment, board) in rows.iter().copied().zip(&state.board.cols.segments) {
@@ -82,11 +82,7 @@ pub(super) fn list_pending(stream: &mut Stream, state: &DeviceState) -> Result<u
 
 /// Fills the lists of the current round from those of the previous one, and from the pending sets.
 /// It accumulates the number of surviving rows and columns.
-pub fn refill_chains(
-    stream: &mut Stream,
-    state: &DeviceState,
-    round: &EjectionRound,
-) -> Result<()> {
+pub fn refill_chains(stream: &mut Stream, state: &State, round: &Round) -> Result<()> {
     let program = &*state.device.get_program(&get_shader())?;
     for list in 0..2 {
         let [source_offset, target_offset] =

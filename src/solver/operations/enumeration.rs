@@ -30,26 +30,17 @@ impl Solver {
     }
 
     /// As [`list`](Self::list), with no queen on a forbidden square.
-    ///
-    /// # Errors
-    /// Likewise, and if a forbidden square or diagonal is off the board.
     pub fn list_avoiding(&self, given: &Board, forbidden: &Forbidden) -> Result<Solutions> {
         Solutions::new(self.executor.create_context(1), given, forbidden)
     }
 
     /// Counts the completions of a board, on the CPU. With `unique`, completions that are
-    /// rotations or reflections of each other count once.
-    ///
-    /// # Errors
-    /// As [`list`](Self::list), and any failure of memory or time.
+    /// rotations or reflections of each other count once. It has the limit of [`list`](Self::list).
     pub fn count_completions(&self, given: &Board, unique: bool) -> Result<Count> {
         self.count_avoiding(given, &Forbidden::new(), unique)
     }
 
     /// As [`count_completions`](Self::count_completions), with no queen on a forbidden square.
-    ///
-    /// # Errors
-    /// Likewise, and if a forbidden square or diagonal is off the board.
     pub fn count_avoiding(
         &self,
         given: &Board,
@@ -79,8 +70,7 @@ impl Solver {
     /// ```
     ///
     /// # Errors
-    /// [`Checkpoint`](crate::Error::Checkpoint) for a damaged or foreign checkpoint, which is left unchanged, and any
-    /// failure of memory, device or time.
+    /// [`Checkpoint`](crate::Error::Checkpoint) for a damaged or foreign checkpoint, which is left unchanged.
     pub fn count(&self, n: u32, options: &CountOptions) -> Result<Count> {
         let ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run } =
             self.run_count(n, None, options)?;

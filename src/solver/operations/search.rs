@@ -16,8 +16,7 @@ impl Solver {
     /// Finds one solution for `n` queens.
     ///
     /// # Errors
-    /// [`Impossible`](crate::Error::Impossible) for 2 and 3, [`InvalidInput`](crate::Error::InvalidInput) for 0 or a P outside `1..=n`,
-    /// and any failure of memory, device or time.
+    /// [`Impossible`](crate::Error::Impossible) for 2 and 3, [`InvalidInput`](crate::Error::InvalidInput) for 0 or a P outside `1..=n`.
     pub fn solve(&self, n: u32, start: Start) -> Result<Solution> {
         self.run_search(CostEstimate::for_solve(n, start), n, |context, processor, seeds| {
             let mut start = start;
@@ -61,9 +60,6 @@ impl Solver {
 
     /// As [`repair_placement`](Self::repair_placement), and refuses a partial board without a
     /// conflict, which is a puzzle for [`complete`](Self::complete). This is what the command does.
-    ///
-    /// # Errors
-    /// [`InvalidInput`](crate::Error::InvalidInput) for such a puzzle, and otherwise as [`solve`](Self::solve).
     pub fn repair_conflicts(&self, given: &Placement) -> Result<Solution> {
         let is_puzzle = given.board.placed() < given.board.n()
             && self.verify_placement(given)?.conflicts.attacking_pairs == 0;
@@ -100,17 +96,13 @@ impl Solver {
     /// ```
     ///
     /// # Errors
-    /// [`Impossible`](crate::Error::Impossible) with its proof, and any failure of memory, device or time. A hard
-    /// board can take exponential time, so set a [`time_limit`](Self::time_limit) for untrusted
-    /// input.
+    /// [`Impossible`](crate::Error::Impossible) with its proof. A hard board can take
+    /// exponential time, so set a [`time_limit`](Self::time_limit) for untrusted input.
     pub fn complete(&self, given: &Board) -> Result<Solution> {
         self.complete_avoiding(given, &Forbidden::new())
     }
 
     /// As [`complete`](Self::complete), with no queen on a forbidden square.
-    ///
-    /// # Errors
-    /// Likewise, and [`InvalidInput`](crate::Error::InvalidInput) if a forbidden square or diagonal is off the board.
     pub fn complete_avoiding(&self, given: &Board, forbidden: &Forbidden) -> Result<Solution> {
         let n = given.n();
         self.run_search(CostEstimate::for_completion(n), n, |context, processor, seeds| {

@@ -7,10 +7,7 @@ use crate::solver::{Solver, Verdict};
 use crate::verify;
 
 impl Solver {
-    /// Counts the conflicts of a full or partial board exactly.
-    ///
-    /// # Errors
-    /// Any failure of memory, device or time. A board with conflicts is not an error.
+    /// Counts the conflicts of a full or partial board exactly. A board with conflicts is not an error.
     pub fn verify(&self, board: &Board) -> Result<Verdict> {
         let cost = CostEstimate::for_conflicts(board.n());
         let shaders = |_: &_| vec![verify::gpu::get_shader()];
@@ -26,10 +23,8 @@ impl Solver {
         if extra_queens.is_empty() {
             return self.verify(board);
         }
-        let count_conflicts =
-            |_: &_| verify::LineCounters::default().count_conflicts(board, extra_queens);
-        let (conflicts, summary) =
-            self.executor.run_on_host(CostEstimate::for_pass(0), count_conflicts)?;
+        let count = |_: &_| verify::LineCounters::default().count_conflicts(board, extra_queens);
+        let (conflicts, summary) = self.executor.run_on_host(CostEstimate::for_pass(0), count)?;
         Ok(Verdict { conflicts, run: summary.run })
     }
 
