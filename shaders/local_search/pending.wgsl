@@ -1,5 +1,5 @@
 // Rank and select on bitsets, which refill and compact the ejection chains on the device.
-// `src/local_search/cpu/pending.rs` builds the same lists in memory.
+// `src/local_search/cpu/mod.rs` builds the same lists in memory.
 //
 // A `mark_` kernel writes a bitset. `count_blocks` and `scan_blocks` rank its blocks, which are
 // taken in a permuted order. `select_indices` and `select_values` then find members by rank.

@@ -67,12 +67,13 @@ impl Occupancy {
             let outputs = self.cols[used..].as_chunks_mut::<BLOCK_ROWS>().0.iter_mut();
             let outputs = outputs.zip(self.rows[used..].as_chunks_mut().0);
             let tasks = batch.chunks(BLOCK_ROWS).enumerate().zip(outputs);
-            self.blocks.extend(context.parallel_map(tasks, |((index, cols), outputs)| {
-let start = first_row + (index * BLOCK_ROWS) as u32;
-let get_cell = |col| if col < n { (col >> cell_bits) as u8 } else { u8::MAX };
-let cells = dispatch!(context.simd, _simd => sort_block(cols, get_cell, |row| row as u16, outputs));
-(start..start + cols.len() as u32, cells)
-})?);
+            let partition = |((index, cols), outputs): ((usize, &[u32]), _)| {
+                let start = first_row + (index * BLOCK_ROWS) as u32;
+                let get_cell = |col| if col < n { (col >> cell_bits) as u8 } else { u8::MAX };
+                let cells = dispatch!(context.simd, _simd => sort_block(cols, get_cell, |row| row as u16, outputs));
+                (start..start + cols.len() as u32, cells)
+            };
+            self.blocks.extend(context.parallel_map(tasks, partition)?);
             first_row += batch.len() as u32;
             if self.blocks.len() * BLOCK_ROWS == self.cols.len() {
                 self.flush_batch(context)?;
@@ -89,37 +90,27 @@ let cells = dispatch!(context.simd, _simd => sort_block(cols, get_cell, |row| ro
 
     fn flush_batch(&mut self, context: &Context) -> Result<()> {
         let cell_words = 1 << (self.cell_bits - 6);
-        let Self { n, cell_bits, ref cols, ref rows, ref blocks, .. } = *self;
-        let batch = Batch { n, cell_bits, cols, rows, blocks };
+        let mut sets = std::mem::take(&mut self.lines);
         for phase in 0..TASK_SPACING {
-            let tasks = Line::ALL.into_iter().zip(&mut self.lines).flat_map(|(kind, lines)| {
+            let tasks = Line::ALL.into_iter().zip(&mut sets).flat_map(|(kind, lines)| {
                 let words = lines.words.get_mut(phase * cell_words..).unwrap_or_default();
                 let ranges = words.chunks_mut(TASK_SPACING * cell_words).enumerate();
                 ranges.map(move |(index, words)| (kind, phase + TASK_SPACING * index, words))
             });
             context.parallel_map(tasks, |(kind, range_index, words)| {
-                dispatch!(context.simd, _simd => batch.set_lines(kind, range_index, words));
+                dispatch!(context.simd, _simd => self.set_lines(kind, range_index, words));
             })?;
         }
-        self.blocks.clear();
+        (self.lines, self.blocks) = (sets, Vec::new());
         Ok(())
     }
-}
 
-struct Batch<'a> {
-    n: u32,
-    cell_bits: u32,
-    cols: &'a [u32],
-    rows: &'a [u16],
-    blocks: &'a [(Range<u32>, Bounds)],
-}
-
-impl Batch<'_> {
     /// Sets the lines of the cells whose lowest line is in range `range_index`. `words` starts at
     /// that range.
     #[inline(always)]
     fn set_lines(&self, kind: Line, range_index: usize, words: &mut [u64]) {
         let first_line = (range_index as u64) << self.cell_bits;
+        let (cols, rows) = (&*self.cols, &*self.rows);
         let find_cell = |(index, (rows, cells)): (usize, &(Range<u32>, Bounds))| {
             let [first, last] =
                 [rows.start, rows.end - 1].map(|it| get_first_line(kind, self.n, it));
@@ -138,13 +129,13 @@ impl Batch<'_> {
         for (index, (entries, base)) in cells.iter().enumerate() {
             let next = cells.get(index + 1).map_or(0..0, |(entries, _)| entries.clone());
             for entry in next.step_by(16).take(24) {
-                prefetch(self.cols, entry);
+                prefetch(cols, entry);
                 if kind != Line::Col {
-                    prefetch(self.rows, entry);
+                    prefetch(rows, entry);
                 }
             }
-            let cols = self.cols[entries.clone()].iter().map(|col| base.wrapping_add(*col));
-            let queens = cols.zip(self.rows[entries.clone()].iter().map(|&row| u32::from(row)));
+            let cols = cols[entries.clone()].iter().map(|col| base.wrapping_add(*col));
+            let queens = cols.zip(rows[entries.clone()].iter().map(|&row| u32::from(row)));
             let mut set_line = |line: u32| words[line as usize / 64] |= 1 << (line % 64);
             match kind {
                 Line::Diag => queens.for_each(|(col, row)| set_line(col.wrapping_sub(row))),

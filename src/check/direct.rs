@@ -45,7 +45,7 @@ pub(super) fn find_lines(context: &Context, cols: &[u32]) -> Result<Option<[BitS
     let (end, middle) = (stair_flags.len(), stair_flags.len() / 2);
     let tasks = [(Line::Diag, 0..end), (Line::Col, 0..middle), (Line::Anti, 0..end)];
     let tasks = tasks.into_iter().chain([(Line::Col, middle..end)]);
-    let sets = context.try_parallel_map(tasks, |(kind, indices)| {
+    let mut sets = context.try_parallel_map(tasks, |(kind, indices)| {
         let mut lines = create_line_set(kind, n)?;
         for index in indices {
             let first_row = index * CHUNK_ROWS;
@@ -62,12 +62,10 @@ pub(super) fn find_lines(context: &Context, cols: &[u32]) -> Result<Option<[BitS
         }
         Ok(lines)
     })?;
-    let Ok([diags, mut cols, antis, bottom_cols]) = <[BitSet; 4]>::try_from(sets) else {
-        unreachable!("each task has a set")
-    };
+    let [diags, mut cols, antis, bottom_cols] =
+        [0, 1, 2, 3].map(|it| std::mem::take(&mut sets[it]));
     context.report_progress(n.into(), n.into())?;
-    cols.union_with(context, &bottom_cols)?;
-    Ok(Some([diags, antis, cols]))
+    cols.union_with(context, &bottom_cols).map(|()| Some([diags, antis, cols]))
 }
 
 /// Whether `cols` is a whole chunk on the board, whose column increases by two in each row.

@@ -72,15 +72,12 @@ pub(crate) fn check_solution(context: &Context, cols: &[u32]) -> Result<()> {
     if n <= MAX_SMALL_N {
         return check_line_counts(n, count_lines_of_small_board(cols));
     }
-    let lines = match direct::find_lines(context, cols)? {
-        Some(lines) => lines,
-        None => {
-            let mut occupancy = Occupancy::new(context, n)?;
-            occupancy.add_rows(context, 0, cols)?;
-            occupancy.finish(context)?
-        }
-    };
-    check_lines(context, n, lines)
+    if let Some(lines) = direct::find_lines(context, cols)? {
+        return check_lines(context, n, lines);
+    }
+    let mut occupancy = Occupancy::new(context, n)?;
+    occupancy.add_rows(context, 0, cols)?;
+    check_lines(context, n, occupancy.finish(context)?)
 }
 
 /// Returns `Error::CheckFailed` if a queen of `cols` is on a forbidden square.

@@ -12,8 +12,11 @@ use super::input::Input;
 use super::outcome::Outcome;
 
 /// The result for one puzzle.
+#[derive(derive_more::From)]
 pub enum Answer {
+    #[from(Solution)]
     Solution(Box<Solution>),
+    #[from]
     Count(u128),
 }
 
@@ -60,11 +63,8 @@ impl Input<'_> {
                 Err(Error::Impossible(proof)) => (proof.describe(base), Some("Impossible")),
                 Err(error @ Error::SharedRow { .. }) => (error.to_string(), Some("Impossible")),
                 Err(error) => {
-                    let hint = hints::get_hint(&error);
-                    (
-                        hints::name_flags(&describe_malformed(error, line)?) + &hint,
-                        Some("Malformed"),
-                    )
+                    let (hint, cause) = (hints::get_hint(&error), describe_malformed(error, line)?);
+                    (hints::name_flags(&cause) + &hint, Some("Malformed"))
                 }
             };
             if let Some(verdict) = failure {

@@ -155,11 +155,9 @@ impl<'a> Input<'a> {
 
     pub fn record_warnings(&self, reading: &Reading, file: Option<&str>) {
         let console = &self.session.console;
-        for warning in
-            reading.warnings.iter().take_while(|_| console.count_warnings() < MAX_WARNINGS)
-        {
-            console.warn(format_prefix(file) + &hints::name_flags(warning));
-        }
+        let warnings =
+            reading.warnings.iter().take_while(|_| console.count_warnings() < MAX_WARNINGS);
+        warnings.for_each(|it| console.warn(format_prefix(file) + &hints::name_flags(it)));
     }
 
     /// Adds the squares of `--blocked`, in the size and base of `puzzle`.
@@ -180,9 +178,8 @@ impl<'a> Input<'a> {
         };
         let mut bytes = Vec::new();
         if is_first {
-            self.open(path)
-                .and_then(|mut it| Ok(it.read_to_end(&mut bytes)?))
-                .map_err(name_file)?;
+            let mut file = self.open(path).map_err(name_file)?;
+            file.read_to_end(&mut bytes).map_err(|error| name_file(error.into()))?;
         }
         let (bytes, base) =
             (self.blocked_bytes.get_or_init(|| bytes), base.or(self.session.options.base));

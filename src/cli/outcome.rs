@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use nqueens::report::{AdapterReport, BoardReport, FileReport, Report, Status};
 use nqueens::selftest::CheckResult;
 use nqueens::{
@@ -56,14 +57,10 @@ pub enum Outcome {
 
 impl Outcome {
     /// This outcome if `result` is a success, and otherwise the error after it.
-    pub fn followed_by<T>(
-        self,
-        result: Result<T, impl Into<anyhow::Error>>,
-        note: Option<String>,
-    ) -> Self {
+    pub fn followed_by<T>(self, result: anyhow::Result<T>, note: Option<String>) -> Self {
         match result {
             Ok(_) => self,
-            Err(error) => Self::Stopped(error.into(), Some(self.into()), note),
+            Err(error) => Self::Stopped(error, Some(self.into()), note),
         }
     }
 
@@ -141,8 +138,8 @@ impl Outcome {
                 [_, report.impossible_count, report.malformed_count] = counts.map(Some);
             }
             Self::SharedRow(error) => {
-                (report.status, report.message) =
-                    (Some(Status::Impossible), Some(error.to_string()));
+                report.status = Some(Status::Impossible);
+                report.message = Some(error.to_string());
             }
             Self::NoCompletion => {
                 (report.status, report.solutions) = (Some(Status::Counted), Some(0))
@@ -170,8 +167,8 @@ impl Outcome {
                     Some(error @ Error::Impossible(_)) => report.record_error(error),
                     Some(error @ (Error::GaveUp(_) | Error::Cancelled)) => {
                         report.record_error(error);
-                        note.into_iter()
-                            .for_each(|it| report.message = Some(format!("{error}, {it}")));
+                        report.message =
+                            Some([error.to_string()].into_iter().chain(note).join(", "));
                     }
                     cause => {
                         let hint = cause.map(hints::get_hint).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Writing a command's board or picture.
 
-use std::io::Write;
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nqueens::draw::{Drawing, Picture, SetDensity};
 use nqueens::format::{self, Format, SetWriter};
-use nqueens::{Board, Error, OutputFile};
+use nqueens::{Board, OutputFile};
 
 use super::session::Session;
 use super::terminal;
@@ -77,9 +77,9 @@ pub fn is_stdout(path: &Path) -> bool {
 
 type Sink<'a> = dyn Write + Send + 'a;
 
-pub trait WriteOutput<T>: FnOnce(&mut Sink) -> nqueens::Result<T> {}
+pub trait WriteOutput: FnOnce(&mut Sink) -> nqueens::Result<()> {}
 
-impl<T, F: FnOnce(&mut Sink) -> nqueens::Result<T>> WriteOutput<T> for F {}
+impl<F: FnOnce(&mut Sink) -> nqueens::Result<()>> WriteOutput for F {}
 
 pub enum Destination {
     Stdout,
@@ -97,33 +97,24 @@ impl Destination {
     }
 
     /// A signal or the time limit interrupts the output.
-    pub fn write<T>(self, session: &Session, write: impl WriteOutput<T>) -> Result<T> {
-        self.write_whole(session, |sink: &mut Sink| {
-            write(&mut session.monitor(sink, "write", None))
-        })
+    pub fn write(self, session: &Session, write: impl WriteOutput) -> Result<()> {
+        let monitored = |sink: &mut Sink| write(&mut session.monitor(sink, "write", None));
+        self.write_whole(session, monitored)
     }
 
     /// As [`write`](Self::write), for a short output that an interrupt must not lose.
-    pub fn write_whole<T>(self, session: &Session, write: impl WriteOutput<T>) -> Result<T> {
-        let console = &session.console;
-        let start = Instant::now();
-        let value = match self {
-            Self::File(mut file, path) => {
-                let value = write(&mut file)
-                    .and_then(|value| Ok(file.commit().map(|()| value)?))
-                    .with_context(|| format!("cannot write {}", path.display()))?;
-                console.add_line(format!("Saved to {}.", path.display()));
-                console.record(|report| report.output = Some(path.to_string_lossy().into_owned()));
-                value
-            }
-            Self::Stdout => {
-                let value = write(&mut std::io::stdout())?;
-                std::io::stdout().flush().map_err(Error::from)?;
-                value
-            }
-        };
+    pub fn write_whole(self, session: &Session, write: impl WriteOutput) -> Result<()> {
+        let (console, start) = (&session.console, Instant::now());
+        if let Self::File(mut file, path) = self {
+            let result = write(&mut file).and_then(|()| Ok(file.commit()?));
+            result.with_context(|| format!("cannot write {}", path.display()))?;
+            console.add_line(format!("Saved to {}.", path.display()));
+            console.record(|report| report.output = Some(path.to_string_lossy().into_owned()));
+        } else {
+            write(&mut stdout()).and_then(|()| Ok(stdout().flush()?))?;
+        }
         console.record(|report| report.write_s = Some(start.elapsed().as_secs_f64()));
-        Ok(value)
+        Ok(())
     }
 }
 
@@ -180,30 +171,25 @@ impl SetSink<'_, '_> {
     }
 }
 
+type Produce<'a> = &'a mut dyn FnMut(&mut SetSink) -> nqueens::Result<()>;
+
 /// Streams the boards of `n` that `produce` writes to `output`.
-pub fn write_set<T>(
-    output: Output,
-    n: u32,
-    session: &Session,
-    produce: impl FnOnce(&mut SetSink) -> nqueens::Result<T>,
-) -> Result<T> {
+pub fn write_set(output: Output, n: u32, session: &Session, produce: Produce) -> Result<()> {
     let base = session.get_output_base();
-    let write_boards = |stream: &mut Sink| match output.format {
+    let mut write_boards = |stream: &mut Sink| match output.format {
         OutputFormat::Board(format) => {
             let mut writer = SetWriter::new(stream as &mut Sink, format, n, base)?;
-            let result = produce(&mut SetSink::File(&mut writer));
             // The boards before a time limit or a signal are valid, and a pipe receives them.
-            let finished = writer.finish();
-            result.and_then(|value| finished.map(|()| value))
+            produce(&mut SetSink::File(&mut writer)).and(writer.finish())
         }
         OutputFormat::Picture(picture) => {
             let mut density = SetDensity::new(n)?;
-            let value = produce(&mut SetSink::Picture(&mut density))?;
-            density.write(stream, picture, base).map(|()| value)
+            produce(&mut SetSink::Picture(&mut density))?;
+            density.write(stream, picture, base)
         }
     };
     match output.destination {
-        Destination::Stdout => Ok(write_boards(&mut std::io::stdout())?),
+        Destination::Stdout => Ok(write_boards(&mut stdout())?),
         file => file.write(session, write_boards),
     }
 }

@@ -22,13 +22,9 @@ pub struct Session {
 }
 
 impl Session {
-    /// Runs `command` with signal handling and the time limit, prints its outcome, and returns the
+    /// Runs `job` with signal handling and the time limit, prints its outcome, and returns the
     /// exit code.
-    pub fn run(
-        options: CommonOptions,
-        target: ReportTarget,
-        command: impl FnOnce(&Self) -> Outcome,
-    ) -> u8 {
+    pub fn run(options: CommonOptions, target: ReportTarget, job: impl Fn(&Self) -> Outcome) -> u8 {
         let (token, start) = (CancelToken::new(), Instant::now());
         watchdog::handle_signals(token.clone());
         if let Some(limit) = options.time_limit {
@@ -43,7 +39,7 @@ impl Session {
             options.build_solver().cancel_token(token).on_progress(move |it| bar.show_progress(it));
         let ((outcome, session), summary) = solver.summarize(|solver| {
             let session = Self { options, solver, console, input_base: None.into(), progress_bar };
-            (command(&session), session)
+            (job(&session), session)
         });
         session.progress_bar.clear();
         let summary = summary.unwrap_or_else(|| JobSummary::idle(start.elapsed()));
@@ -80,9 +76,9 @@ impl Session {
         &self,
         stream: T,
         label: &'static str,
-        total_bytes: Option<u64>,
+        len: Option<u64>,
     ) -> Monitored<'_, T, impl FnMut(u64)> {
         let bar = &*self.progress_bar;
-        self.solver.monitor(stream, move |bytes| bar.show_bytes(label, bytes, total_bytes))
+        self.solver.monitor(stream, move |bytes| bar.show_bytes(label, bytes, len))
     }
 }

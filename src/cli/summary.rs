@@ -48,9 +48,7 @@ pub fn describe_verdict(
     }
     let placed = match u64::from(n - conflicts.empty_rows) + extra_count {
         count if count == u64::from(n) => queens,
-        count if count > u64::from(n) => {
-            format!("{} on a board of {n}", format_count(count, "queen"))
-        }
+        count if count > n.into() => format!("{} on a board of {n}", format_count(count, "queen")),
         count => format!("{} of {queens} placed", format_integer(count)),
     };
     let attacked = format_count(conflicts.attacked_queens, "attacked queen");

@@ -21,11 +21,8 @@ pub fn render_board(drawing: &Drawing) -> Vec<String> {
             _ => ['.', ' '],
         };
         let shade = if (row + col).is_multiple_of(2) { 223 } else { 137 };
-        if is_plain {
-            format!(" {plain}")
-        } else {
-            format!("\x1b[38;5;16;48;5;{shade}m{glyph} \x1b[0m")
-        }
+        let colored = format!("\x1b[38;5;16;48;5;{shade}m{glyph} \x1b[0m");
+        if is_plain { format!(" {plain}") } else { colored }
     };
     (0..n).map(|row| (0..n).map(|col| render_square(row, col)).collect()).collect()
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::geometry::Line;
 use crate::model::Board;
 use crate::residual::ResidualProblem;
-use crate::runtime::{Context, Method};
+use crate::runtime::Method;
 use crate::util::bitset::{self, iter_ones};
 use crate::util::random::SeedStream;
 
@@ -40,12 +40,7 @@ impl Strategy for FirstFit {
             return Ok(None);
         }
         for variant in 0..16 {
-            let order = FitOrder {
-                is_bottom_up: variant & 1 != 0,
-                is_right_to_left: variant & 2 != 0,
-                skipped_cols: variant / 4,
-            };
-            if !fill_first_fit(problem.setup.context, residual, order, &mut attempt.cols)? {
+            if !fill_first_fit(problem, variant, &mut attempt.cols)? {
                 continue;
             }
             if attempt.placed() == attempt.n() {
@@ -122,29 +117,20 @@ fn extend_stairs(residual: &ResidualProblem, period: usize, cols: &mut [u32]) ->
 }
 
 /// The order of the rows and of each row's squares.
-#[derive(Clone, Copy)]
-struct FitOrder {
-    is_bottom_up: bool,
-    is_right_to_left: bool,
-    /// The first row skips this many free columns, and each row then starts where the last ended.
-    skipped_cols: usize,
-}
-
-/// Fills the empty rows of `cols`. Returns whether at most `MAX_FAILURES` stay empty.
-fn fill_first_fit(
-    context: &Context,
-    residual: &ResidualProblem,
-    order: FitOrder,
-    cols: &mut [u32],
-) -> Result<bool> {
+/// Fills the empty rows of `cols`, in one of 16 orders. Returns whether at most `MAX_FAILURES` stay
+/// empty. The first row skips some free columns, and each row then starts where the last ended.
+fn fill_first_fit(problem: &Problem, variant: usize, cols: &mut [u32]) -> Result<bool> {
+    let (is_bottom_up, is_right_to_left, skipped_cols) =
+        (variant & 1 != 0, variant & 2 != 0, variant / 4);
+    let (context, residual) = (problem.setup.context, problem.get_residual()?);
     let (forbidden, mut diagonals) = (residual.forbidden, Diagonals::new(residual));
     let (mut words, mut rows) = (residual.col_words.clone(), residual.rows.clone());
-    let mut start_col = residual.cols[order.skipped_cols.min(residual.cols.len() - 1)];
-    if order.is_right_to_left {
+    let mut start_col = residual.cols[skipped_cols.min(residual.cols.len() - 1)];
+    if is_right_to_left {
         words.reverse();
-        start_col = residual.cols[residual.cols.len().saturating_sub(1 + order.skipped_cols)];
+        start_col = residual.cols[residual.cols.len().saturating_sub(1 + skipped_cols)];
     }
-    if order.is_bottom_up {
+    if is_bottom_up {
         rows.reverse();
     }
     let mut word_index =
@@ -155,7 +141,7 @@ fn fill_first_fit(
             context.check_interrupt()?;
         }
         let bit = start_col % 64;
-        let later_cols = if order.is_right_to_left { !0 >> (63 - bit) } else { !0 << bit };
+        let later_cols = if is_right_to_left { !0 >> (63 - bit) } else { !0 << bit };
         let found = (0..=words.len()).find_map(|offset| {
             let index = (word_index + offset) % words.len();
             let first_col = words[index].first_col;
@@ -164,7 +150,7 @@ fn fill_first_fit(
             let mut safe_cols =
                 cols.map(|it| first_col + it).filter(|&it| !forbidden.contains(row, it));
             scanned_words += 1;
-            Some((index, if order.is_right_to_left { safe_cols.last() } else { safe_cols.next() }?))
+            Some((index, if is_right_to_left { safe_cols.last() } else { safe_cols.next() }?))
         });
         cols[row as usize] = found.map_or(Board::EMPTY, |(_, col)| col);
         match found {

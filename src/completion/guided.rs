@@ -5,12 +5,11 @@ use itertools::Itertools;
 
 use super::certificate::Lines;
 use super::problem::{
-    Decision, MAX_UNGUIDED_ROWS, Problem, SECONDARY_BUDGET_DIVISOR, Strategy, get_budget,
-    return_proof,
+    Decision, MAX_UNGUIDED_ROWS, MINOR_DIVISOR, Problem, Strategy, get_budget, return_proof,
 };
 use super::relaxation::{MAX_SQUARES, Relaxation, RelaxationStatus, Snapshot};
 use crate::error::{Proof, Result};
-use crate::residual::{Backtracker, Domains, Order, ResidualProblem, SearchStatus};
+use crate::residual::{Backtracker, Domains, Order, ResidualProblem, Status};
 use crate::runtime::{Context, Method};
 use crate::util::random::{SeedStream, hash};
 
@@ -43,8 +42,7 @@ impl Strategy for GuidedSearch {
         if !root.has_open_lines(row_count) {
             return return_proof(Proof::Exhausted);
         }
-        let share =
-            if problem.needs_guidance()? { budget } else { budget / SECONDARY_BUDGET_DIVISOR };
+        let share = if problem.needs_guidance()? { budget } else { budget / MINOR_DIVISOR };
         if !*has_converged {
             match root.resume(context, share.max(get_budget(1)))? {
                 RelaxationStatus::Infeasible => return return_proof(Proof::Relaxation),
@@ -63,9 +61,9 @@ impl Strategy for GuidedSearch {
             let (first_step, mut queens) = (relaxation.step_count, Vec::new());
             let max_failures = 16 * u64::from(get_luby_term(self.restart_count));
             match search_guided(problem, &mut relaxation, max_failures, seeds, &mut queens)? {
-                SearchStatus::Satisfiable => return problem.accept_queens(queens),
-                SearchStatus::Unsatisfiable => return return_proof(Proof::Exhausted),
-                SearchStatus::Unknown => {}
+                Status::Satisfiable => return problem.accept_queens(queens),
+                Status::Unsatisfiable => return return_proof(Proof::Exhausted),
+                Status::Unknown => {}
             }
             self.remaining_steps -= i128::from(relaxation.step_count - first_step);
         }
@@ -97,7 +95,7 @@ fn search_guided(
     max_failures: u64,
     seeds: &mut SeedStream,
     queens: &mut Vec<(u32, u32)>,
-) -> Result<SearchStatus> {
+) -> Result<Status> {
     let (context, residual) = (problem.setup.context, problem.get_residual()?);
     let root = relaxation.create_snapshot();
     let mut path: Vec<(Lines, Snapshot)> = Vec::new();
@@ -109,11 +107,11 @@ fn search_guided(
         let mut is_viable = relaxation.has_open_lines(remaining_rows);
         if is_viable && remaining_rows <= MAX_UNGUIDED_ROWS {
             let status = fill_last_rows(context, residual, relaxation, queens)?;
-            if status == SearchStatus::Satisfiable {
+            if status == Status::Satisfiable {
                 queens.extend(path.iter().map(|&(lines, _)| get_position(residual, lines)));
                 return Ok(status);
             }
-            is_exhaustive &= status == SearchStatus::Unsatisfiable;
+            is_exhaustive &= status == Status::Unsatisfiable;
             is_viable = false;
         }
         if is_viable {
@@ -131,13 +129,13 @@ fn search_guided(
             relaxation.restore(&snapshot);
             relaxation.remove_squares(|lines| *lines == queen);
         } else if is_exhaustive {
-            return Ok(SearchStatus::Unsatisfiable);
+            return Ok(Status::Unsatisfiable);
         } else {
             break;
         }
     }
     relaxation.restore(&root);
-    Ok(SearchStatus::Unknown)
+    Ok(Status::Unknown)
 }
 
 fn get_position(residual: &ResidualProblem, [row, col, ..]: Lines) -> (u32, u32) {
@@ -161,7 +159,7 @@ fn fill_last_rows(
     residual: &ResidualProblem,
     relaxation: &mut Relaxation,
     queens: &mut Vec<(u32, u32)>,
-) -> Result<SearchStatus> {
+) -> Result<Status> {
     let squares = relaxation.get_active_squares().iter();
     let positions = Vec::from_iter(squares.map(|&lines| get_position(residual, lines)));
     let rows = Vec::from_iter(positions.iter().map(|it| it.0).sorted_unstable().dedup());
@@ -174,7 +172,7 @@ fn fill_last_rows(
     let status = search.resume(context, &domains, UNGUIDED_NODE_BUDGET)?;
     relaxation.step_count +=
         (search.node_count + 8 * positions.len() as u64) * domains.get_word_count();
-    if status == SearchStatus::Satisfiable {
+    if status == Status::Satisfiable {
         queens.extend(search.iter_queens(&domains));
     }
     Ok(status)

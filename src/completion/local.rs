@@ -4,7 +4,6 @@ use super::problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Setup, Strategy}
 use crate::error::check_invariant;
 use crate::local_search::{Completion, complete_board};
 use crate::model::Board;
-use crate::residual::check_no_attack;
 use crate::runtime::Method;
 use crate::util::random::SeedStream;
 
@@ -24,7 +23,7 @@ impl Strategy for LocalSearch {
             Completion::Stalled => return Ok(None),
             Completion::GivenQueensAttack => {
                 context.set_method(Method::Precheck);
-                check_no_attack(context, backend, given)?;
+                backend.check_no_attack(context, given)?;
                 let quantity = "attacks found by the conflict count";
                 return check_invariant(quantity, true, false).map(|()| None);
             }

@@ -41,7 +41,7 @@ impl Strategy for Matching {
         }
         let residual = problem.get_residual()?;
         problem.setup.context.set_method(Method::Matching);
-        let mut matcher = Matcher::new(problem.setup.context, residual, seeds)?;
+        let mut matcher = Matcher::new(problem, seeds)?;
         // Rows with few squares go first, while their paths are short.
         let mut rows: Vec<_> = (0..residual.rows.len()).collect();
         rows.sort_by_cached_key(|&row| bitset::count_ones(matcher.get_squares(row)));
@@ -60,11 +60,8 @@ impl Strategy for Matching {
 }
 
 impl<'a> Matcher<'a> {
-    fn new(
-        context: &'a Context,
-        residual: &'a ResidualProblem,
-        seeds: &'a mut SeedStream,
-    ) -> Result<Self> {
+    fn new(problem: &'a Problem, seeds: &'a mut SeedStream) -> Result<Self> {
+        let (context, residual) = (problem.setup.context, problem.get_residual()?);
         let queens = residual.rows.len();
         let width = queens.div_ceil(64).max(1);
         let mut open = memory::allocate_zeroed(queens * width)?;

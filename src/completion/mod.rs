@@ -20,7 +20,7 @@ use problem::{Decision, MAX_BACKTRACKING_FIRST, Problem, Setup, Strategy, return
 
 use crate::check::PendingSolution;
 use crate::error::Result;
-use crate::model::{Board, Forbidden};
+use crate::model::Puzzle;
 use crate::residual::check_not_forbidden;
 use crate::runtime::{Context, Method, Phase};
 use crate::util::random::SeedStream;
@@ -29,8 +29,7 @@ use crate::util::random::SeedStream;
 pub(crate) fn complete(
     context: &Context,
     backend: &dyn CompletionBackend,
-    given: &Board,
-    forbidden: &Forbidden,
+    (given, forbidden): Puzzle,
     seeds: &mut SeedStream,
 ) -> Result<(PendingSolution, u32)> {
     let setup = Setup { context, backend, forbidden, portfolio: run_portfolio };

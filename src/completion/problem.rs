@@ -7,7 +7,7 @@ use crate::error::{Error, Proof, Result};
 use crate::initial::InitialBoard;
 use crate::local_search::SearchBackend;
 use crate::model::{Board, Forbidden};
-use crate::residual::{ResidualProblem, check_no_attack};
+use crate::residual::ResidualProblem;
 use crate::runtime::{Context, Phase};
 use crate::util::random::SeedStream;
 use crate::verify::{self, ConflictBackend};
@@ -19,8 +19,8 @@ pub(super) const MAX_BACKTRACKING_FIRST: u32 = 64;
 /// at 1/1000 of the cost.
 pub(super) const MAX_UNGUIDED_ROWS: usize = 24;
 
-/// The less suitable of backtracking and guided search gets this fraction of a round's budget.
-pub(super) const SECONDARY_BUDGET_DIVISOR: u64 = 16;
+/// The less suitable of backtracking and guided search gets a round's budget divided by this.
+pub(super) const MINOR_DIVISOR: u64 = 16;
 
 /// A method's budget in `round`, in steps of about a nanosecond.
 pub(super) fn get_budget(round: u32) -> u64 {
@@ -79,7 +79,7 @@ impl<'a> Problem<'a> {
             return Ok(residual);
         }
         let Setup { context, backend, forbidden, .. } = self.setup;
-        check_no_attack(context, backend, self.given)?;
+        backend.check_no_attack(context, self.given)?;
         context.enter_phase(Phase::Exact);
         let residual = ResidualProblem::new(context, self.given, forbidden)?;
         Ok(self.residual.get_or_init(|| residual))

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::*;
 use crate::error::{Error, Proof};
+use crate::model::{Board, Forbidden};
 use crate::runtime::Cpu;
 
 /// Whether the empty rows of `cols` can be filled. It fills the row with the fewest squares first.

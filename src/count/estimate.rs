@@ -176,9 +176,9 @@ impl Estimator<'_> {
         let (mut seeds, task_count) =
             (SeedStream::new(self.seed ^ thread << 48), self.plan.order.task_count as f64);
         loop {
-            let task = self.sample_task(&mut seeds).1;
-            let [seconds, solutions, leaves] = task
-                .map_or(Ok([0.0; 3]), |task| self.sample_product(&mut counter, task, &mut seeds))?;
+            let (task, seed) = (self.sample_task(&mut seeds).1, seeds.next_seed());
+            let sample = task.map(|task| self.sample_product(&mut counter, task, seed));
+            let [seconds, solutions, leaves] = sample.transpose()?.unwrap_or_default();
             let mut samples = lock(&self.samples);
             samples.seconds.add(seconds * task_count, 1.0);
             samples.solutions.add(solutions * task_count, 1.0);
@@ -197,12 +197,8 @@ impl Estimator<'_> {
     }
 
     /// Estimates the seconds, the solutions and the leaves of `task` from one of its dot products.
-    fn sample_product(
-        &self,
-        counter: &mut CpuCounter,
-        task: Task,
-        seeds: &mut SeedStream,
-    ) -> Result<[f64; 3]> {
+    fn sample_product(&self, counter: &mut CpuCounter, task: Task, seed: u32) -> Result<[f64; 3]> {
+        let mut seeds = SeedStream::new(seed.into());
         let mut sample_below = |bound: usize| seeds.sample_below(bound as u32) as usize;
         let is_large = get_fixed_row_count(self.plan.catalog.n) > 0;
         let mut batches =

@@ -27,6 +27,6 @@ mod tests;
 pub(crate) use estimate::{Extrapolation, estimate_count};
 pub(crate) use merge::merge_checkpoints;
 pub use options::CountOptions;
-pub(crate) use pool::{Processors, SharedJob, Subtotal, WorkerStatistics, run_shard};
+pub(crate) use pool::{Part, Processors, SharedJob, Subtotal, WorkerStatistics, run_shard};
 pub use shard::Shard;
 pub(crate) use symmetric::apply_symmetry;

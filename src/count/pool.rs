@@ -102,14 +102,16 @@ pub(super) fn check_count_size(context: &Context, n: u32, version: u32) -> Resul
     memory::check_available_memory(plan_bytes + WORKER_BYTES * context.thread_count as u64)
 }
 
-pub(crate) fn run_shard(
+/// An N, and a shard of its count.
+pub(crate) type Part = (u32, Shard);
+
+pub fn run_shard(
     job: SharedJob,
-    n: u32,
-    shard: Shard,
+    part: Part,
     seed: u64,
     options: &CountOptions,
 ) -> Result<Subtotal> {
-    let SharedJob { context, mut processors, statistics } = job;
+    let (SharedJob { context, mut processors, statistics }, (n, shard)) = (job, part);
     let version = options.checkpoint_version.unwrap_or(LATEST_VERSION);
     check_range("the checkpoint version", version, 1..=LATEST_VERSION)?;
     check_range("N", n, 1..=get_max_n(LATEST_VERSION))?;
@@ -295,9 +297,8 @@ impl Pool<'_> {
                 let record_failure = move |error| self.record_failure(Some(index), error);
                 if lock(&self.failures).iter().all(|failure| failure.0 != Some(index)) {
                     let run = move || self.run_device(index, gpu).unwrap_or_else(record_failure);
-                    _ = Builder::new()
-                        .spawn_scoped(scope, run)
-                        .map_err(|it| record_failure(it.into()));
+                    let thread = Builder::new().spawn_scoped(scope, run);
+                    _ = thread.map_err(|error| record_failure(error.into()));
                 }
             }
         });
@@ -341,15 +342,12 @@ impl Pool<'_> {
 
     fn describe_workers(&self, statistics: &mut WorkerStatistics) {
         let (queue, failures) = (lock(&self.queue), lock(&self.failures));
-        let gpus = self.gpus.get().into_iter().flatten().enumerate();
-        let describe = |(index, (adapter, _)): (_, &(Adapter, _))| {
-            (adapter.clone(), queue.get_device_task_count(index))
-        };
-        statistics.devices = gpus.map(describe).collect();
+        let adapters = self.gpus.get().into_iter().flatten().map(|(adapter, _)| adapter.clone());
+        statistics.devices =
+            adapters.zip((0..).map(|it| queue.get_device_task_count(it))).collect();
         statistics.cpu_task_count = self.processors.uses_cpu.then_some(queue.cpu_task_count);
         statistics.has_failed_device = failures.iter().any(|failure| failure.0.is_some());
-        if let Some((_, error)) = failures.first() {
-            statistics.device_error = Some(error.to_string());
-        }
+        let first_error = failures.first().map(|(_, error)| error.to_string());
+        statistics.device_error = first_error.or(statistics.device_error.take());
     }
 }

@@ -46,11 +46,10 @@ impl std::str::FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self> {
         let parse = |number: &str| number.trim().parse().ok();
-        let numbers =
-            text.split_once('/').and_then(|(index, count)| parse(index).zip(parse(count)));
-        let (type_name, text, expected) = ("shard", text.to_owned(), "I/K, as in 3/8".to_owned());
-        let (index, count) = numbers.ok_or(InputError::Syntax { type_name, text, expected })?;
-        Self::new(index, count)
+        match text.split_once('/').map(|(index, count)| [index, count].map(parse)) {
+            Some([Some(index), Some(count)]) => Self::new(index, count),
+            _ => Err(InputError::for_syntax("shard", text, "I/K, as in 3/8")),
+        }
     }
 }
 

@@ -14,20 +14,15 @@ pub(crate) fn apply_symmetry(context: &Context, n: u32, unique: bool, total: u12
     if !unique || n == 1 {
         return Ok(total);
     }
-    let half_turn = count_fixed(context, n, Rotation::Half)?;
-    let fixed_sum = total + half_turn + 2 * count_fixed(context, n, Rotation::Quarter)?;
+    let [half_turn, quarter_turn] = [2, 4].map(|orbit_len| count_fixed(context, n, orbit_len));
+    let fixed_sum = total + half_turn? + 2 * quarter_turn?;
     check_invariant("the Burnside sum modulo 8", 0u64, (fixed_sum % 8) as u64)?;
     Ok(fixed_sum / 8)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Rotation {
-    Half,
-    Quarter,
-}
-
-fn count_fixed(context: &Context, n: u32, rotation: Rotation) -> Result<u128> {
-    let mut root = SymmetricBoard { n, rotation, occupied_rows: 0, occupied_lines: [0; 3] };
+/// Counts the solutions that are fixed by the rotation whose orbits have `orbit_len` squares.
+fn count_fixed(context: &Context, n: u32, orbit_len: u32) -> Result<u128> {
+    let mut root = SymmetricBoard { n, orbit_len, occupied_rows: 0, occupied_lines: [0; 3] };
     // A half turn maps the middle row to itself, so its queen is at the centre.
     if n % 2 == 1 {
         root.place_queen(n / 2, n / 2);
@@ -41,7 +36,7 @@ fn count_fixed(context: &Context, n: u32, rotation: Rotation) -> Result<u128> {
 #[derive(Clone, Copy)]
 struct SymmetricBoard {
     n: u32,
-    rotation: Rotation,
+    orbit_len: u32,
     occupied_rows: u64,
     /// In the order of [`Line::ALL`].
     occupied_lines: [u64; 3],
@@ -68,7 +63,7 @@ impl SymmetricBoard {
         let last = self.n - 1;
         let is_safe = self.place_queen(row, col)
             && self.place_queen(last - row, last - col)
-            && (self.rotation == Rotation::Half
+            && (self.orbit_len == 2
                 || self.place_queen(col, last - row) && self.place_queen(last - col, row));
         is_safe.then_some(self)
     }

@@ -83,11 +83,9 @@ pub(super) struct Task {
 impl Task {
     /// The parts of this task with up to `len` column sets each.
     pub fn list_batches(&self, len: usize) -> impl ExactSizeIterator<Item = Self> {
-        let create_batch = move |start| Self {
-            col_sets: start..self.col_sets.end.min(start + len),
-            ..self.clone()
-        };
-        self.col_sets.clone().step_by(len).map(create_batch)
+        let get_col_sets = move |start| start..self.col_sets.end.min(start + len);
+        let ranges = self.col_sets.clone().step_by(len).map(get_col_sets);
+        ranges.map(|col_sets| Self { col_sets, ..self.clone() })
     }
 
     /// The index of this task's first key in [`Catalog::entry_keys`].

@@ -7,9 +7,9 @@ use fearless_simd::dispatch;
 
 use crate::error::Result;
 use crate::geometry::Line;
-use crate::model::{Board, Forbidden};
+use crate::model::{Board, Puzzle};
 use crate::residual::frontier::{Frontier, Row};
-use crate::residual::{Backtracker, Domains, Order, SearchStatus};
+use crate::residual::{Backtracker, Domains, Order, Status};
 use crate::runtime::Context;
 use crate::util::bitset::low_bits;
 
@@ -29,12 +29,7 @@ pub(crate) struct CompletionBatches {
 
 impl CompletionBatches {
     /// With [`Order::Lexicographic`], each batch comes wholly before the next.
-    pub fn new(
-        domains: &Domains,
-        given: &Board,
-        forbidden: &Forbidden,
-        order: Order,
-    ) -> Result<Self> {
+    pub fn new(domains: &Domains, (given, forbidden): Puzzle, order: Order) -> Result<Self> {
         let last_row_count =
             if given.n() <= u32::BITS { domains.get_queen_count().min(LAST_ROWS) } else { 0 };
         let depth = domains.get_queen_count() - last_row_count;
@@ -51,7 +46,7 @@ impl CompletionBatches {
 
     /// Moves to the next batch, and returns its size, which may be zero.
     pub fn next_batch(&mut self, context: &Context, domains: &Domains) -> Result<Option<usize>> {
-        if self.search.resume(context, domains, u64::MAX)? != SearchStatus::Satisfiable {
+        if self.search.resume(context, domains, u64::MAX)? != Status::Satisfiable {
             return Ok(None);
         }
         self.search.iter_queens(domains).for_each(|(row, col)| self.cols[row as usize] = col);

@@ -5,9 +5,10 @@ mod batches;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::{Error, Proof, Result};
-use crate::model::{Board, Forbidden};
-use crate::residual::{Domains, Order, ResidualProblem, check_no_attack, check_not_forbidden};
+use crate::model::{Board, Forbidden, Puzzle};
+use crate::residual::{Domains, Order, ResidualProblem, check_not_forbidden};
 use crate::runtime::{Context, Cpu, Phase};
+use crate::verify::ConflictBackend;
 use crate::{check, memory};
 use batches::CompletionBatches;
 
@@ -27,7 +28,7 @@ impl Enumerator {
         // The given board, the working board, the yielded board and its transpose.
         memory::check_available_memory(17 * u64::from(given.n()))?;
         let domains = build_domains(context, given, forbidden)?;
-        let batches = CompletionBatches::new(&domains, given, forbidden, Order::Lexicographic)?;
+        let batches = CompletionBatches::new(&domains, (given, forbidden), Order::Lexicographic)?;
         let (given, forbidden) = (given.clone(), forbidden.clone());
         Ok(Self { given, forbidden, domains, batches, pending: Vec::new() })
     }
@@ -36,7 +37,7 @@ impl Enumerator {
         loop {
             while let Some(packed) = self.pending.pop() {
                 let cols = self.batches.unpack(packed);
-                if !unique || is_canonical(cols, &self.given, &self.forbidden) {
+                if !unique || is_canonical(cols, (&self.given, &self.forbidden)) {
                     check::check_solution(context, cols)?;
                     check::check_forbidden(cols, &self.forbidden)?;
                     return Ok(Some(Board { cols: cols.to_vec() }));
@@ -51,19 +52,14 @@ impl Enumerator {
 }
 
 /// Returns the number of completions, and the number of tasks that the count was split into.
-pub(crate) fn count_completions(
-    context: &Context,
-    given: &Board,
-    forbidden: &Forbidden,
-    unique: bool,
-) -> Result<(u128, u64)> {
+pub fn count_completions(context: &Context, puzzle: Puzzle, unique: bool) -> Result<(u128, u64)> {
+    let (given, forbidden) = puzzle;
     let domains = &match build_domains(context, given, forbidden) {
         Err(Error::Impossible(_)) => return Ok((0, 0)),
         domains => domains?,
     };
     memory::check_available_memory(8 * u64::from(given.n()) * context.thread_count as u64)?;
-    let create_batches =
-        || CompletionBatches::new(domains, given, forbidden, Order::MostConstrained);
+    let create_batches = || CompletionBatches::new(domains, puzzle, Order::MostConstrained);
     // A task fixes the first two rows, or one if starting a task is expensive.
     let queen_count = domains.get_queen_count();
     let max_fixed_rows = if queen_count <= 64 && given.n() <= 10_000 { 2 } else { 1 };
@@ -78,8 +74,7 @@ pub(crate) fn count_completions(
         let mut count = 0;
         while let Some(batch_len) = batches.next_batch(context, domains)? {
             let batch = if unique { batches.pack_batch() } else { Vec::new() };
-            let repeats =
-                batch.iter().filter(|&&it| !is_canonical(batches.unpack(it), given, forbidden));
+            let repeats = batch.iter().filter(|&&it| !is_canonical(batches.unpack(it), puzzle));
             count += (batch_len - repeats.count()) as u128;
         }
         context.report_progress(tasks_done.fetch_add(1, Relaxed) + 1, task_count as u64)?;
@@ -100,13 +95,13 @@ pub(crate) fn check_solvable(context: &Context, n: u32) -> Result<()> {
 
 fn build_domains(context: &Context, given: &Board, forbidden: &Forbidden) -> Result<Domains> {
     check_not_forbidden(given, forbidden)?;
-    check_no_attack(context, &Cpu, given)?;
+    Cpu.check_no_attack(context, given)?;
     context.enter_phase(Phase::Exact);
     Domains::new(&ResidualProblem::new(context, given, forbidden)?)
 }
 
 /// Whether `cols` is the least of its rotations and reflections that solve the puzzle.
-fn is_canonical(cols: &[u32], given: &Board, forbidden: &Forbidden) -> bool {
+fn is_canonical(cols: &[u32], (given, forbidden): Puzzle) -> bool {
     let (last, mut transposed) = (cols.len() - 1, vec![0; cols.len()]);
     (0..).zip(cols).for_each(|(row, &col)| transposed[col as usize] = row);
     let is_allowed =

@@ -94,11 +94,9 @@ pub enum MergeProblem {
     Incomplete { done_fraction: f64, finished_count: u32, shard_count: u32 },
 }
 
-fn describe_missing(shards: &RangeInclusive<u32>, shard_count: u32) -> String {
+fn describe_missing(shards: &RangeInclusive<u32>, count: u32) -> String {
     match shards.clone().into_inner() {
-        (first, last) if first == last => format!("shard {first}/{shard_count} is missing"),
-        (first, last) => {
-            format!("shards {first}/{shard_count} to {last}/{shard_count} are missing")
-        }
+        (first, last) if first == last => format!("shard {first}/{count} is missing"),
+        (first, last) => format!("shards {first}/{count} to {last}/{count} are missing"),
     }
 }

@@ -50,6 +50,12 @@ pub enum InputError {
     UnsupportedFormat { format: &'static str, content: &'static str },
 }
 
+impl InputError {
+    pub(crate) fn for_syntax(type_name: &'static str, text: &str, expected: &str) -> super::Error {
+        Self::Syntax { type_name, text: text.to_owned(), expected: expected.to_owned() }.into()
+    }
+}
+
 /// Returns [`InputError::OutOfRange`] unless `range` contains `value`.
 pub(crate) fn check_range<T: Into<u64>>(
     parameter: &'static str,
@@ -58,10 +64,8 @@ pub(crate) fn check_range<T: Into<u64>>(
 ) -> Result<()> {
     let (start, end) = range.into_inner();
     let (value, range) = (value.into(), start.into()..=end.into());
-    if range.contains(&value) {
-        return Ok(());
-    }
-    Err(InputError::OutOfRange { parameter, value, range }.into())
+    let is_valid = range.contains(&value);
+    if is_valid { Ok(()) } else { Err(InputError::OutOfRange { parameter, value, range }.into()) }
 }
 
 /// Implements `name`, `Display` and a case-insensitive `FromStr` for an option enum.
@@ -88,12 +92,7 @@ macro_rules! impl_names {
             fn from_str(text: &str) -> $crate::error::Result<Self> {
                 match text.to_ascii_lowercase().as_str() {
                     $($name => Ok(Self::$variant $({ $($field)* })?),)+
-                    _ => Err($crate::error::InputError::Syntax {
-                        type_name: $type_name,
-                        text: text.to_owned(),
-                        expected: [$($name),+].join(", "),
-                    }
-                    .into()),
+                    _ => Err($crate::error::InputError::for_syntax($type_name, text, &[$($name),+].join(", "))),
                 }
             }
         }

@@ -103,8 +103,6 @@ pub(crate) fn check_invariant(
     found: impl Into<u64>,
 ) -> Result<()> {
     let (expected, found) = (expected.into(), found.into());
-    if expected == found {
-        return Ok(());
-    }
-    Err(Error::CheckFailed(Violation { quantity, expected, found }))
+    let violation = Violation { quantity, expected, found };
+    if expected == found { Ok(()) } else { Err(Error::CheckFailed(violation)) }
 }

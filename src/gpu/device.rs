@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use wgpu::{Buffer, BufferDescriptor, BufferUsages};
 
+use super::adapter::Found;
 use super::{Adapter, AdapterKind, Program, Shader, memory_budget};
 use crate::error::{Error, GpuError, Result};
 use crate::memory;
@@ -43,8 +44,7 @@ pub(crate) struct Device {
 }
 
 impl Device {
-    pub fn open(found: &(Adapter, wgpu::Adapter), max_segment_bytes: Option<u64>) -> Result<Self> {
-        let (adapter, handle) = found;
+    pub fn open((adapter, handle): &Found, max_segment_bytes: Option<u64>) -> Result<Self> {
         // Some drivers crash when two threads create devices at once.
         static OPEN_LOCK: Mutex<()> = Mutex::new(());
         let _guard = lock(&OPEN_LOCK);
@@ -137,9 +137,7 @@ impl Device {
     /// Allocates a zeroed storage buffer for each label and number of 32-bit words.
     pub fn allocate_buffers<const N: usize>(&self, sizes: [(&str, u32); N]) -> Result<[Buffer; N]> {
         let bytes = sizes.iter().map(|&(_, word_count)| 4 * u64::from(word_count)).sum();
-        self.allocate(bytes, || {
-            sizes.map(|(label, count)| self.create_storage_buffer(label, count))
-        })
+        self.allocate(bytes, || sizes.map(|(label, len)| self.create_storage_buffer(label, len)))
     }
 
     /// As [`allocate`](Self::allocate), for buffers that may be in host memory.

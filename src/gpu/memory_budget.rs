@@ -20,16 +20,11 @@ pub(super) fn get_available_bytes(adapter: &wgpu::Adapter) -> Option<u64> {
     unsafe {
         let adapter = adapter.as_hal::<wgpu::hal::api::Vulkan>()?;
         let instance = adapter.shared_instance();
-        if instance.instance_api_version() < vk::API_VERSION_1_1
-            || !adapter
-                .physical_device_capabilities()
-                .supports_extension(ash::ext::memory_budget::NAME)
-        {
-            return None;
-        }
-        instance
-            .raw_instance()
-            .get_physical_device_memory_properties2(adapter.raw_physical_device(), &mut properties);
+        let capabilities = adapter.physical_device_capabilities();
+        let has_budget = capabilities.supports_extension(ash::ext::memory_budget::NAME);
+        (has_budget && instance.instance_api_version() >= vk::API_VERSION_1_1).then_some(())?;
+        let (instance, device) = (instance.raw_instance(), adapter.raw_physical_device());
+        instance.get_physical_device_memory_properties2(device, &mut properties);
     }
     let heaps = properties.memory_properties.memory_heaps_as_slice().iter().enumerate();
     let (index, _) = heaps

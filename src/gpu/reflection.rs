@@ -1,5 +1,7 @@
 //! For tests: checks that a shader fits every adapter, and translates it for every API.
 
+use naga::AddressSpace::WorkGroup;
+use naga::front::wgsl::parse_str;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::Shader;
@@ -11,21 +13,18 @@ const MAX_WORKGROUP_BYTES: u32 = 16_384;
 const MAX_WORKGROUP_INVOCATIONS: u32 = 256;
 
 pub(crate) fn assert_portable(shader: &Shader) {
-    let module = naga::front::wgsl::parse_str(&shader.source)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&shader.source)));
+    let (source, capabilities) = (&shader.source, Capabilities::IMMEDIATES);
+    let module = parse_str(source).unwrap_or_else(|it| panic!("{}", it.emit_to_string(source)));
     // No other capability, so that every adapter can run the shader.
-    let info = Validator::new(ValidationFlags::all(), Capabilities::IMMEDIATES)
-        .validate(&module)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&shader.source)));
+    let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module);
+    let info = info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
     assert!(module.entry_points.iter().map(|entry| &entry.name).eq(shader.list_kernels()));
     assert!(shader.count_bindings() <= MAX_STORAGE_BUFFERS);
     assert!(shader.immediate_bytes <= MAX_IMMEDIATE_BYTES);
     for (index, entry) in module.entry_points.iter().enumerate() {
         let (variables, uses) = (module.global_variables.iter(), info.get_entry_point(index));
         let bytes: u32 = variables
-            .filter(|(handle, it)| {
-                it.space == naga::AddressSpace::WorkGroup && !uses[*handle].is_empty()
-            })
+            .filter(|(handle, it)| it.space == WorkGroup && !uses[*handle].is_empty())
             .map(|(_, it)| module.types[it.ty].inner.size(module.to_ctx()).next_multiple_of(16))
             .sum();
         assert!(bytes <= MAX_WORKGROUP_BYTES, "{}: {bytes} bytes", entry.name);
@@ -36,7 +35,7 @@ pub(crate) fn assert_portable(shader: &Shader) {
 
 /// For a struct that only the device accesses, the host needs only its size.
 pub(crate) fn assert_element_words(shader: &Shader, name: &str, word_count: u32) {
-    let module = naga::front::wgsl::parse_str(&shader.source).unwrap();
+    let module = parse_str(&shader.source).unwrap();
     let (_, found) = module.types.iter().find(|(_, it)| it.name.as_deref() == Some(name)).unwrap();
     assert_eq!(found.inner.size(module.to_ctx()), 4 * word_count, "{name}");
 }
@@ -48,9 +47,8 @@ fn assert_translates(module: &naga::Module, info: &naga::valid::ModuleInfo) {
     let options =
         hlsl::Options { immediates_target: Some(Default::default()), ..Default::default() };
     let (mut text, pipeline_options) = (String::new(), Default::default());
-    let reflection = hlsl::Writer::new(&mut text, &options, &pipeline_options)
-        .write(module, info, None)
-        .unwrap();
+    let mut writer = hlsl::Writer::new(&mut text, &options, &pipeline_options);
+    let reflection = writer.write(module, info, None).unwrap();
     assert!(reflection.entry_point_names.iter().all(Result::is_ok));
 
     let options = msl::Options { lang_version: (2, 1), ..Default::default() };

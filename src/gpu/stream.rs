@@ -165,7 +165,8 @@ impl<'a> Stream<'a> {
             self.device.device.create_bind_group(&descriptor)
         });
         let recording = &mut self.recording;
-        if PassTimer::is_profiling() && recording.passes.last() != Some(&part.kernel) {
+        // With trace-level logging, each kernel gets passes of its own, and its time is logged.
+        if log::log_enabled!(log::Level::Trace) && recording.passes.last() != Some(&part.kernel) {
             self.pass = None;
         }
         let pass = self.pass.get_or_insert_with(|| {
@@ -249,10 +250,8 @@ impl<'a> Stream<'a> {
         if let Some((_, index, _)) = self.in_flight.iter().find(|it| it.0.serial == serial) {
             self.wait_until_complete(index)?;
         }
-        while let Some((submission, _, start)) =
-            self.in_flight.pop_front_if(|it| it.0.serial <= serial)
-        {
-            self.check_submission(submission, start)?;
+        while let Some(oldest) = self.in_flight.pop_front_if(|it| it.0.serial <= serial) {
+            self.check_submission(oldest.0, oldest.2)?;
         }
         Ok(())
     }

@@ -37,11 +37,6 @@ impl PassTimer {
         })
     }
 
-    /// With trace-level logging, each kernel gets passes of its own, and its time is logged.
-    pub fn is_profiling() -> bool {
-        log::log_enabled!(log::Level::Trace)
-    }
-
     pub fn get_writes(&self, pass_index: usize) -> wgpu::ComputePassTimestampWrites<'_> {
         wgpu::ComputePassTimestampWrites {
             query_set: &self.queries,

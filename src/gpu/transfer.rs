@@ -66,15 +66,13 @@ impl Uploader {
         };
         let mut view = buffer.get_mapped_range_mut(..).map_err(to_driver_error)?;
         let mut remaining = view.slice(..);
-        let tasks = items
-            .chunks(part_len)
-            .filter_map(|part| Some((remaining.split_off(..size_of_val(part))?, part)));
-        let results =
-            stream.context.parallel_map(tasks.enumerate(), |(index, (mut staging, part))| {
-                let result = map(index * part_len, part);
-                staging.copy_from_slice(bytemuck::cast_slice(part));
-                result
-            })?;
+        let split = |part| Some((remaining.split_off(..size_of_val(part))?, part));
+        let tasks = items.chunks(part_len).filter_map(split).enumerate();
+        let results = stream.context.parallel_map(tasks, |(index, (mut staging, part))| {
+            let result = map(index * part_len, part);
+            staging.copy_from_slice(bytemuck::cast_slice(part));
+            result
+        })?;
         drop(view);
         buffer.unmap();
         stream.copy((&buffer, 0), target, bytes);

@@ -78,13 +78,12 @@ pub(crate) fn complete_board(
 fn sample_empty_rows(context: &Context, board: &Board, empty_rows: u32) -> Result<Vec<u32>> {
     const TASK_ROWS: usize = 1 << 18;
     let stride = (empty_rows as usize).div_ceil(MAX_SWAP_ROWS / 4) | 1;
-    let samples =
-        context.parallel_map(board.cols().chunks(TASK_ROWS).enumerate(), |(task, cols)| {
-            let indices =
-                (0..cols.len()).step_by(stride).filter(|&index| cols[index] == Board::EMPTY);
-            indices.map(|index| (task * TASK_ROWS + index) as u32).collect::<Vec<_>>()
-        })?;
-    let mut rows = samples.concat();
+    let sample_task = |(cols, first_row): (&[u32], usize)| {
+        let indices = (0..cols.len()).step_by(stride).filter(|&it| cols[it] == Board::EMPTY);
+        Vec::from_iter(indices.map(|index| (first_row + index) as u32))
+    };
+    let tasks = board.cols().chunks(TASK_ROWS).zip((0..).step_by(TASK_ROWS));
+    let mut rows = context.parallel_map(tasks, sample_task)?.concat();
     if rows.is_empty() {
         // A periodic pattern of empty rows can avoid the sample.
         rows.extend((0..board.n()).filter(|&row| board.col(row).is_none()).take(MAX_SWAP_ROWS));
@@ -120,8 +119,8 @@ impl<'a> Search<'a> {
             (swap_row_count / 64).clamp(4, (initial.n / 1024).clamp(1 << 15, 1 << 20));
         let min_step_samples = 2 * swap_row_count.isqrt();
         let max_candidates = min_step_samples.max(MIN_SAMPLE_COUNT * max_active_chains);
-        let setup = SearchSetup { initial, swap_rows, max_active_chains, max_candidates };
-        let kernels = backend.create_kernels(context, setup)?;
+        let setup = SearchSetup { context, initial, swap_rows, max_active_chains, max_candidates };
+        let kernels = backend.create_kernels(setup)?;
         context.enter_phase(Phase::Settle);
         context.counters.candidates.add(initial.n);
         let n = initial.n;
@@ -129,13 +128,9 @@ impl<'a> Search<'a> {
     }
 
     /// Returns `None` after `stall_limit` consecutive rounds that assign no row.
-    fn assign_rows(
-        mut self,
-        unassigned_count: u32,
-        stall_limit: u32,
-    ) -> Result<Option<PendingSolution>> {
-        self.context.record_trace(Phase::Settle, 0, unassigned_count);
-        let unassigned_count = self.assign_greedy(unassigned_count)?;
+    fn assign_rows(mut self, row_count: u32, stall_limit: u32) -> Result<Option<PendingSolution>> {
+        self.context.record_trace(Phase::Settle, 0, row_count);
+        let unassigned_count = self.assign_greedy(row_count)?;
         if unassigned_count > 0 && !self.run_ejection_chains(unassigned_count, stall_limit)? {
             self.context.counters.restarts.add(1u32);
             return Ok(None);

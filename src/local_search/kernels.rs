@@ -21,15 +21,12 @@ pub(super) const BLOCK_BITS: u32 = 4096;
 
 /// A backend that runs the kernels of the local search.
 pub(crate) trait SearchBackend: Sync {
-    fn create_kernels<'a>(
-        &'a self,
-        context: &'a Context,
-        setup: SearchSetup<'a>,
-    ) -> Result<Box<dyn Kernels + 'a>>;
+    fn create_kernels<'a>(&'a self, setup: SearchSetup<'a>) -> Result<Box<dyn Kernels + 'a>>;
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct SearchSetup<'a> {
+    pub context: &'a Context,
     pub initial: &'a InitialBoard<'a>,
     /// The rows that chains may swap with, or `None` for all rows.
     pub swap_rows: Option<&'a [u32]>,

@@ -61,10 +61,8 @@ impl Tiling {
         // An odd increment reaches the other half of the columns. This one also continues the first
         // pass's progressions of diagonal residues, so that few of them are used twice.
         let second_shift = shift.wrapping_add(self.slope().pow(2) - 1);
-        [
-            GreedyPass { row_residues: 0..half, shift, seed },
-            GreedyPass { row_residues: half..self.modulus(), shift: second_shift, seed },
-        ]
+        let halves = [(0..half, shift), (half..self.modulus(), second_shift)];
+        halves.map(|(row_residues, shift)| GreedyPass { row_residues, shift, seed })
     }
 
     #[inline(always)]

@@ -141,11 +141,11 @@ impl std::str::FromStr for Board {
         let parse_col = |word: &str| match word.parse() {
             Ok(col) if col != Self::EMPTY => Ok(col),
             _ if word == "_" => Ok(Self::EMPTY),
-            _ => Err(InputError::Syntax {
-                type_name: "column",
-                text: word.to_owned(),
-                expected: "a 0-based number, or _ for an empty row".to_owned(),
-            }),
+            _ => Err(InputError::for_syntax(
+                "column",
+                word,
+                "a 0-based number, or _ for an empty row",
+            )),
         };
         Self::new(text.split_whitespace().map(parse_col).collect::<Result<_, _>>()?)
     }

@@ -12,3 +12,6 @@ pub use forbidden::Forbidden;
 pub use integer::Integer;
 pub(crate) use integer::convert_cols;
 pub use placement::Placement;
+
+/// The given queens, and the squares that the others must avoid.
+pub(crate) type Puzzle<'a> = (&'a Board, &'a Forbidden);

@@ -46,12 +46,10 @@ struct Search<'a> {
     remaining_steps: u64,
 }
 
-/// Returns a repair and whether it is proved minimal, or `None` if too many queens must move.
-pub(super) fn find_repair(
-    context: &Context,
-    board: &Board,
-    extra_queens: &[Position],
-) -> Result<Option<(Board, bool)>> {
+/// A solution and whether it is proved minimal, or `None` if too many queens must move.
+type Repair = Option<(Board, bool)>;
+
+pub fn find_repair(context: &Context, board: &Board, extra_queens: &[Position]) -> Result<Repair> {
     let Some(mut search) = Search::new(context, board, extra_queens)? else { return Ok(None) };
     let mut unfinished_count = 0;
     for max_removed in 0..=MAX_MOVES + extra_queens.len() {
@@ -217,9 +215,8 @@ impl<'a> Search<'a> {
                 self.removed.push(owner - 1);
             }
         }
-        if self.removed.len() > self.max_removed
-            || self.placed.iter().any(|&other| is_attack(position, other))
-        {
+        let is_attacked = || self.placed.iter().any(|&other| is_attack(position, other));
+        if self.removed.len() > self.max_removed || is_attacked() {
             return false;
         }
         for index in 0..self.later_queens.len() {

@@ -29,7 +29,7 @@ use crate::model::Board;
 use crate::runtime::{Method, Progress};
 use crate::selftest::CheckResult;
 use crate::solver::{
-    Count, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution, SolutionEstimate,
+    Count, Effort, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution, SolutionEstimate,
 };
 pub use crate::util::text::{format_count, format_integer, format_seconds};
 use crate::verify::Conflicts;
@@ -164,9 +164,8 @@ impl Report {
     /// Records the totals of a set, and its first boards.
     pub fn record_set(&mut self, verdict: &SetVerdict, boards: Vec<BoardReport>) {
         self.status = Some(records::get_set_status(verdict));
-        self.n = self.n.filter(|&n| {
-            boards.iter().all(|board| board.n.is_none_or(|size| n == u64::from(size)))
-        });
+        let mut sizes = boards.iter().filter_map(|board| board.n);
+        self.n = self.n.filter(|&n| sizes.all(|size| n == u64::from(size)));
         if verdict.malformed_count > 0 {
             let first = boards.iter().find(|board| board.status == Status::Malformed);
             let records = format_count(verdict.board_count, "record");
@@ -233,14 +232,12 @@ impl Report {
         self.status = Some(Status::Solved);
         self.n = Some(solution.board.n().into());
         self.checked = Some(true);
-        self.p = solution.effort.p;
-        self.start_conflicts = Some(solution.effort.start_conflicts);
-        self.candidates = Some(solution.effort.candidates);
-        self.swaps = Some(solution.effort.swaps);
-        self.restarts = Some(solution.effort.restarts);
-        self.moved = solution.effort.moved;
-        self.method = solution.effort.method;
-        self.minimal = solution.effort.minimal;
+        let effort @ Effort { candidates, swaps, restarts, .. } = solution.effort;
+        (self.p, self.method) = (effort.p, effort.method);
+        (self.moved, self.minimal) = (effort.moved, effort.minimal);
+        self.start_conflicts = Some(effort.start_conflicts);
+        (self.candidates, self.swaps) = (Some(candidates), Some(swaps));
+        self.restarts = Some(restarts);
     }
 
     /// Records the conflicts of a board, and whether it is valid.

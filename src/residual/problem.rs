@@ -8,7 +8,6 @@ use crate::runtime::Context;
 use crate::sweep;
 use crate::util::bitset::{self, BitSet, iter_ones, low_bits};
 use crate::util::random::get_scatter_stride;
-use crate::verify::{self, ConflictBackend};
 
 /// The indices of a row and a column of a [`ResidualProblem`].
 pub(crate) type Square = (usize, usize);
@@ -115,16 +114,6 @@ impl<'a> ResidualProblem<'a> {
         let col = find_blocked(context, cols, rows, |col, row| self.get_attacked_in_row(row, col))?;
         Ok(col.map(Proof::BlockedColumn))
     }
-}
-
-/// Returns [`Error::Impossible`] if two queens of `given` attack each other.
-pub(crate) fn check_no_attack(
-    context: &Context,
-    on: &dyn ConflictBackend,
-    given: &Board,
-) -> Result<()> {
-    let attack = verify::count_conflicts(context, on, given)?.first_attack;
-    attack.map_or(Ok(()), |attack| Err(Error::Impossible(Proof::Attack(attack))))
 }
 
 /// Returns [`Error::Impossible`] if a queen of `given` is on a forbidden square.

@@ -10,10 +10,12 @@ use super::progress::PhaseTimer;
 use super::{Callback, CancelToken, Interrupt, Method, Phase, Progress, TracePoint, lock};
 use crate::error::{Error, Result};
 
+type OnProgress = Callback<Progress>;
+
 /// One running job.
 pub(crate) struct Context {
     interrupt: Interrupt,
-    on_progress: Callback<Progress>,
+    on_progress: OnProgress,
     /// Above one, the job must run inside a rayon pool of this size.
     pub thread_count: usize,
     /// The instruction set of every vectorised loop.
@@ -64,14 +66,10 @@ impl Counter {
 }
 
 impl Context {
-    pub fn new(
-        mut interrupt: Interrupt,
-        callback: Callback<Progress>,
-        thread_count: usize,
-    ) -> Self {
+    pub fn new(mut interrupt: Interrupt, on_progress: OnProgress, thread_count: usize) -> Self {
         interrupt.start_clock();
         let (simd, (counters, preemption, history)) = (Level::new(), Default::default());
-        Self { interrupt, on_progress: callback, thread_count, simd, counters, preemption, history }
+        Self { interrupt, on_progress, thread_count, simd, counters, preemption, history }
     }
 
     /// Fails if the job is cancelled or preempted, or its time limit has expired.

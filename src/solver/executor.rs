@@ -10,8 +10,7 @@ use std::time::Instant;
 use rayon::ThreadPool;
 
 use super::cost::CostEstimate;
-use super::results::Selection;
-use super::{Backend, JobSummary};
+use super::{Backend, JobSummary, Run};
 use crate::completion::CompletionBackend;
 use crate::count::{Processors, SharedJob, WorkerStatistics};
 use crate::error::{Error, GpuError, Result, check_range};
@@ -26,6 +25,13 @@ pub(super) trait Processor: ChainBackend + CompletionBackend {}
 
 impl Processor for Cpu {}
 impl Processor for Gpu {}
+
+type Summarized<T> = Result<(T, JobSummary)>;
+
+/// A job that any backend can run.
+pub(super) trait Job<T>: Fn(&Context, &dyn Processor) -> Result<T> + Sync {}
+
+impl<T, F: Fn(&Context, &dyn Processor) -> Result<T> + Sync> Job<T> for F {}
 
 /// The options that decide how jobs run, and the resources that they share.
 #[derive(Clone, derive_more::Debug, Default)]
@@ -55,18 +61,12 @@ impl Executor {
         &self,
         cost: CostEstimate,
         shaders: impl ShaderList,
-        job: impl Fn(&Context, &dyn Processor) -> Result<T> + Sync,
-    ) -> Result<(T, JobSummary)> {
-        self.run_in_pool(cost, |context, selection| match self.backend {
+        job: impl Job<T>,
+    ) -> Summarized<T> {
+        self.run_in_pool(cost, |context, run| match self.backend {
             Backend::Cpu => job(context, &Cpu),
-            Backend::Gpu => {
-                self.run_on_gpu(context, &self.devices.load(shaders, None)?, selection, &job)
-            }
-            Backend::Auto => {
-                let result = self.run_auto(context, cost, shaders, selection, &job);
-                log::info!("auto: {}", selection.reason.as_deref().unwrap_or_default());
-                result
-            }
+            Backend::Gpu => self.run_on_gpu(context, &self.devices.load(shaders, None)?, run, &job),
+            Backend::Auto => self.run_auto(context, cost, shaders, run, &job),
         })
     }
 
@@ -76,8 +76,8 @@ impl Executor {
         cost: CostEstimate,
         shaders: impl ShaderList + Clone + Sync,
         job: impl FnOnce(SharedJob) -> Result<T> + Send,
-    ) -> Result<(T, JobSummary)> {
-        self.run_in_pool(cost, |context, selection| {
+    ) -> Summarized<T> {
+        self.run_in_pool(cost, |context, run| {
             let (is_auto, is_open) = (self.backend == Backend::Auto, self.devices.is_open());
             let exclusion_reason =
                 cost.rule_out_gpu(context.thread_count, is_open).filter(|_| is_auto);
@@ -87,9 +87,9 @@ impl Executor {
             let processors = Processors { uses_cpu: self.backend != Backend::Gpu, load_gpus };
             let mut statistics = WorkerStatistics::default();
             let result = job(SharedJob { context, processors, statistics: &mut statistics });
-            *selection = Selection::from_statistics(statistics, self.backend);
-            selection.considered_gpu = is_auto && uses_gpus;
-            selection.reason = exclusion_reason.map(str::to_owned).or(selection.reason.take());
+            run.backend_reason = exclusion_reason.map(str::to_owned);
+            run.considered_gpu = is_auto && uses_gpus;
+            run.record_workers(statistics, is_auto);
             result
         })
     }
@@ -99,23 +99,24 @@ impl Executor {
         &self,
         cost: CostEstimate,
         job: impl FnOnce(&Context) -> Result<T> + Send,
-    ) -> Result<(T, JobSummary)> {
+    ) -> Summarized<T> {
         self.run_in_pool(cost, |context, _| job(context))
     }
 
     fn run_in_pool<T: Send>(
         &self,
         cost: CostEstimate,
-        job: impl FnOnce(&Context, &mut Selection) -> Result<T> + Send,
-    ) -> Result<(T, JobSummary)> {
+        job: impl FnOnce(&Context, &mut Run) -> Result<T> + Send,
+    ) -> Summarized<T> {
         check_range("the thread count", self.max_threads.unwrap_or(1) as u64, 1..=MAX_THREADS)?;
         let thread_count = if cost.benefits_from_threads() { self.get_max_threads() } else { 1 };
-        let (context, mut selection) = (self.create_context(thread_count), Selection::default());
+        let (context, mut run) = (self.create_context(thread_count), Run::default());
         let result = match thread_count {
-            1 => job(&context, &mut selection),
-            _ => self.get_pool(thread_count)?.install(|| job(&context, &mut selection)),
+            1 => job(&context, &mut run),
+            _ => self.get_pool(thread_count)?.install(|| job(&context, &mut run)),
         };
-        let summary = JobSummary::new(&context, selection);
+        let summary = JobSummary::new(&context, run);
+        summary.run.backend_reason.iter().for_each(|reason| log::info!("auto: {reason}"));
         log::debug!("job ended: {:?}", summary.run);
         if let Some(on_job_end) = &self.on_job_end {
             on_job_end(summary.clone());
@@ -128,15 +129,15 @@ impl Executor {
         context: &Context,
         cost: CostEstimate,
         shaders: impl ShaderList,
-        selection: &mut Selection,
-        job: &impl Fn(&Context, &dyn Processor) -> Result<T>,
+        run: &mut Run,
+        job: &impl Job<T>,
     ) -> Result<T> {
         let thread_count = context.thread_count;
         if let Some(reason) = cost.rule_out_gpu(thread_count, self.devices.is_open()) {
-            selection.reason = Some(reason.to_owned());
+            run.backend_reason = Some(reason.to_owned());
             return job(context, &Cpu);
         }
-        selection.considered_gpu = true;
+        run.considered_gpu = true;
         let (start, preemption) = (Instant::now(), context.preemption.clone());
         let on_probed = move |access_rate| {
             if cost.is_gpu_faster(thread_count, access_rate, start.elapsed().as_secs_f64()) {
@@ -148,7 +149,7 @@ impl Executor {
         let was_preempted =
             matches!(result, Err(Error::Cancelled)) && context.preemption.set(false);
         if !was_preempted {
-            selection.reason = Some(match gpu.try_get_device() {
+            run.backend_reason = Some(match gpu.try_get_device() {
                 None => "the CPU finished before a GPU was ready".to_owned(),
                 Some(Ok(device)) => format!("the CPU should finish before {}", device.adapter),
                 Some(Err(error)) => error.to_string(),
@@ -157,15 +158,15 @@ impl Executor {
         }
 
         context.reset_work();
-        selection.reason = Some("the GPU should be faster for this job".to_owned());
-        let error = match self.run_on_gpu(context, &gpu, selection, job) {
+        run.backend_reason = Some("the GPU should be faster for this job".to_owned());
+        let error = match self.run_on_gpu(context, &gpu, run, job) {
             Err(error @ (Error::OutOfGpuMemory { .. } | Error::OutOfMemory { .. })) => error,
             Err(error @ Error::GpuFailed(_)) => error,
             result => return result,
         };
         log::warn!("falling back to the CPU: {error}");
-        (selection.adapter, selection.fell_back) = (None, true);
-        selection.reason = Some(error.to_string());
+        (run.adapter, run.fell_back) = (None, true);
+        run.backend_reason = Some(error.to_string());
         context.reset_work();
         job(context, &Cpu)
     }
@@ -174,8 +175,8 @@ impl Executor {
         &self,
         context: &Context,
         gpu: &Gpu,
-        selection: &mut Selection,
-        job: &impl Fn(&Context, &dyn Processor) -> Result<T>,
+        run: &mut Run,
+        job: &impl Job<T>,
     ) -> Result<T> {
         let result = job(context, gpu).map_err(|error| match error {
             Error::CheckFailed(violation) => GpuError::InvalidResult(violation).into(),
@@ -186,7 +187,7 @@ impl Executor {
         if matches!(result, Err(Error::GpuFailed(_) | Error::OutOfGpuMemory { .. })) {
             gpu.discard_device();
         }
-        selection.adapter = Some(adapter?);
+        run.adapter = Some(adapter?);
         result
     }
 

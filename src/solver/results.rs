@@ -15,7 +15,7 @@ use crate::runtime::{Context, History, Method, Phase, Progress, TracePoint};
 use crate::verify::Conflicts;
 
 /// Where a job ran, and for how long.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Run {
     /// [`Backend::Cpu`] or [`Backend::Gpu`].
@@ -59,35 +59,21 @@ pub struct Worker {
     pub tasks: u64,
 }
 
-/// The backend that ran a job, and why.
-#[derive(Clone, Default)]
-pub(super) struct Selection {
-    pub adapter: Option<Adapter>,
-    pub reason: Option<String>,
-    pub considered_gpu: bool,
-    pub fell_back: bool,
-    pub workers: Vec<Worker>,
-}
-
-impl Selection {
-    pub fn from_statistics(statistics: WorkerStatistics, backend: Backend) -> Self {
-        let WorkerStatistics { cpu_task_count, devices, device_error, has_failed_device } =
-            statistics;
+impl Run {
+    pub(super) fn record_workers(&mut self, statistics: WorkerStatistics, is_auto: bool) {
+        let WorkerStatistics { cpu_task_count, devices, device_error, .. } = statistics;
         let busiest = devices.iter().rev().max_by_key(|(_, tasks)| *tasks);
-        let adapter = busiest.filter(|(_, tasks)| *tasks > 0 || cpu_task_count.is_none());
-        let reason = device_error.unwrap_or_else(|| match adapter {
+        let busiest = busiest.filter(|(_, tasks)| *tasks > 0 || cpu_task_count.is_none());
+        self.adapter = busiest.map(|(adapter, _)| adapter.clone());
+        let reason = device_error.unwrap_or_else(|| match busiest {
             Some(_) => "the CPU and every GPU share a count".to_owned(),
             None => "the CPU finished before a GPU was ready".to_owned(),
         });
-        let names = devices.iter().map(|(adapter, tasks)| (adapter.name.clone(), *tasks));
+        self.backend_reason = self.backend_reason.take().or(is_auto.then_some(reason));
+        self.fell_back = statistics.has_failed_device && cpu_task_count.is_some();
+        let names = devices.into_iter().map(|(adapter, tasks)| (adapter.name, tasks));
         let names = names.chain(cpu_task_count.map(|tasks| ("cpu".to_owned(), tasks)));
-        Self {
-            adapter: adapter.map(|(adapter, _)| adapter.clone()),
-            reason: Some(reason).filter(|_| backend == Backend::Auto),
-            considered_gpu: false,
-            fell_back: has_failed_device && cpu_task_count.is_some(),
-            workers: names.map(|(name, tasks)| Worker { name, tasks }).collect(),
-        }
+        self.workers = names.map(|(name, tasks)| Worker { name, tasks }).collect();
     }
 }
 
@@ -117,22 +103,18 @@ impl JobSummary {
     /// time limit expires while it waits for input.
     pub fn idle(elapsed: Duration) -> Self {
         let context = Context::new(Default::default(), None, 1);
-        let mut summary = Self::new(&context, Selection::default());
+        let mut summary = Self::new(&context, Run::default());
         summary.run.elapsed_s = elapsed.as_secs_f64();
         summary.run.phases_s = [(Phase::Setup, summary.run.elapsed_s)].into();
         summary
     }
 
-    pub(super) fn new(context: &Context, selection: Selection) -> Self {
+    /// `run` says where the job ran, and receives its times and counters.
+    pub(super) fn new(context: &Context, run: Run) -> Self {
         let History { trace, timer, progress, method } = context.get_history();
         let (counters, phases_s) = (&context.counters, timer.seconds);
         let run = Run {
-            backend: if selection.adapter.is_some() { Backend::Gpu } else { Backend::Cpu },
-            adapter: selection.adapter,
-            backend_reason: selection.reason,
-            considered_gpu: selection.considered_gpu,
-            fell_back: selection.fell_back,
-            workers: selection.workers,
+            backend: if run.adapter.is_some() { Backend::Gpu } else { Backend::Cpu },
             threads: context.thread_count,
             dispatches: counters.dispatches.get(),
             blocking_waits: counters.blocking_waits.get(),
@@ -140,6 +122,7 @@ impl JobSummary {
             kernel_s: Some(counters.kernel_ns.get() as f64 / 1e9).filter(|&seconds| seconds > 0.0),
             elapsed_s: phases_s.values().sum(),
             phases_s,
+            ..run
         };
         let [candidates, swaps] = [&counters.candidates, &counters.swaps].map(|it| it.get());
         let restarts = counters.restarts.get() as u32;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Backend, Run, Solver};
 use crate::error::{Error, Result};
 use crate::memory;
-use crate::model::{Board, Forbidden, Placement};
+use crate::model::{Board, Forbidden, Placement, Puzzle};
 use crate::verify::{Conflicts, LineCounters};
 
 /// Up to this size the counters fit the cache, and a job on a backend is slower.
@@ -50,15 +50,15 @@ impl PuzzleViolation {
         first.into_iter().chain(extras).next().map(|(row, col)| Self::ForbiddenSquare(row, col))
     }
 
-    /// The first way in which `placement` breaks `puzzle`, or the `forbidden` squares of its own file.
+    /// The first way in which `answer` breaks `puzzle`, or the `own` forbidden squares of its file.
     pub fn find_in_answer(
-        placement: &Placement,
-        forbidden: &Forbidden,
-        puzzle: Option<(&Board, &Forbidden)>,
+        answer: &Placement,
+        own: &Forbidden,
+        puzzle: Option<Puzzle>,
     ) -> Option<Self> {
-        let own_puzzle = (!forbidden.is_empty()).then_some((&placement.board, forbidden));
+        let own_puzzle = (!own.is_empty()).then_some((&answer.board, own));
         let mut puzzles = puzzle.into_iter().chain(own_puzzle);
-        puzzles.find_map(|(given, forbidden)| Self::find(placement, given, forbidden))
+        puzzles.find_map(|(given, forbidden)| Self::find(answer, given, forbidden))
     }
 
     /// Describes the violation, with rows and columns numbered from `base`.
@@ -131,7 +131,7 @@ pub struct SetVerdict {
 #[debug("SetVerifier {{ board_count: {}, .. }}", keys.len())]
 pub struct SetVerifier<'a> {
     solver: &'a Solver,
-    puzzle: Option<(&'a Board, &'a Forbidden)>,
+    puzzle: Option<Puzzle<'a>>,
     counters: LineCounters,
     last_run: Option<Run>,
     /// Each board's key, with its validity in the lowest bit, or `MALFORMED_KEY`.
@@ -142,7 +142,7 @@ pub struct SetVerifier<'a> {
 
 impl<'a> SetVerifier<'a> {
     /// With a `puzzle`, a valid board also has its queens and avoids its forbidden squares.
-    pub fn new(solver: &'a Solver, puzzle: Option<(&'a Board, &'a Forbidden)>) -> Self {
+    pub fn new(solver: &'a Solver, puzzle: Option<Puzzle<'a>>) -> Self {
         let (counters, keys, sizes) = Default::default();
         Self { solver, puzzle, counters, last_run: None, keys, sizes }
     }
@@ -162,7 +162,7 @@ impl<'a> SetVerifier<'a> {
         &mut self,
         placement: &Placement,
         forbidden: &Forbidden,
-        puzzle: Option<(&Board, &Forbidden)>,
+        puzzle: Option<Puzzle>,
     ) -> Result<BoardVerdict> {
         let n = placement.board.n();
         let conflicts = if n <= MAX_SMALL_N && self.solver.get_backend() != Backend::Gpu {

@@ -1,7 +1,6 @@
 //! The iterator that [`Solver::list`](super::Solver::list) returns.
 
-use super::JobSummary;
-use super::results::Selection;
+use super::{JobSummary, Run};
 use crate::enumerate::Enumerator;
 use crate::error::{Proof, Result};
 use crate::model::{Board, Forbidden};
@@ -50,7 +49,7 @@ impl Solutions {
 
     /// The work of the enumeration so far.
     pub fn summary(&self) -> JobSummary {
-        JobSummary::new(&self.context, Selection::default())
+        JobSummary::new(&self.context, Run::default())
     }
 }
 

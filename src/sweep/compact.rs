@@ -37,15 +37,10 @@ impl Compacted {
         if selected == [0; CHUNK_WORDS] {
             return;
         }
-        let mut last_chunk;
-        let cols = match cols.first_chunk() {
-            Some(cols) => cols,
-            None => {
-                last_chunk = [Board::EMPTY; CHUNK_ROWS];
-                last_chunk[..cols.len()].copy_from_slice(cols);
-                &last_chunk
-            }
-        };
+        let mut last_chunk = None;
+        let cols = cols.first_chunk().unwrap_or_else(|| {
+            last_chunk.insert(std::array::from_fn(|row| *cols.get(row).unwrap_or(&Board::EMPTY)))
+        });
         self.compact_chunk(simd, sweep, first_row, cols, &selected);
     }
 
@@ -119,18 +114,20 @@ mod tests {
     use super::super::Visit;
     use super::*;
     use crate::geometry::Line;
+    use crate::runtime::Context;
 
     /// Lines 2^32 apart are equal in a lane, and only one of them is in the range.
     #[test]
     fn lines_that_alias_in_32_bits_are_distinguished() {
-        let n = u32::MAX;
+        let (context, n, rows, visit) =
+            (&Context::for_test(), u32::MAX, Rows::All, Visit::Claim(&[]));
         let first_row = n - n % CHUNK_ROWS as u32;
         let mut cols = [Board::EMPTY; CHUNK_ROWS];
         (cols[0], cols[5], cols[900]) = (3, n - 1, n - 800);
         for (kind, row) in itertools::iproduct!(Line::ALL, [0, 5, 900]) {
             let line = kind.index(n, first_row + row, cols[row as usize]);
             for first_line in [line / 64 * 64, (line ^ 1 << 32) / 64 * 64] {
-                let sweep = Sweep { n, cols: &[], kind, rows: Rows::All, visit: Visit::Claim(&[]) };
+                let sweep = Sweep { context, strided_chunks: &[], n, cols: &[], kind, rows, visit };
                 let mut compacted = Compacted::new(first_line..first_line + 64);
                 dispatch!(Level::new(), simd => compacted.compact_chunk(simd, &sweep, first_row, &cols, &[!0; _]));
                 let lines = compacted.lines.map(|line| first_line + u64::from(line));

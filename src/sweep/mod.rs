@@ -78,8 +78,13 @@ impl Visit<'_> {
     }
 }
 
+/// Words of a bitset, after the index of the first.
+type Words<'a> = (usize, &'a mut [u64]);
+
 /// The parameters of one sweep.
 struct Sweep<'a> {
+    context: &'a Context,
+    strided_chunks: &'a [Option<u32>],
     n: u32,
     cols: &'a [u32],
     kind: Line,
@@ -140,9 +145,9 @@ impl<'a> Sweeper<'a> {
 
     /// Visits the line of each queen in `rows`, in row order.
     pub fn sweep(&mut self, kind: Line, rows: Rows, set: &mut BitSet, visit: Visit) -> Result<()> {
-        let Self { context, cols, .. } = *self;
+        let Self { context, cols, ref strided_chunks, .. } = *self;
         let n = cols.len() as u32;
-        let sweep = &Sweep { n, cols, kind, rows, visit };
+        let sweep = &Sweep { context, strided_chunks, n, cols, kind, rows, visit };
         if self.partitioner.is_none() && !self.is_mostly_strided && should_partition(context, n) {
             self.partitioner = Some(Partitioner::new(n, context.thread_count)?);
         }
@@ -157,10 +162,9 @@ impl<'a> Sweeper<'a> {
             let first_word = (offset_range.start / 64) as usize;
             let end_word = (offset_range.end + u64::from(n) - 1).div_ceil(64) as usize;
             let words = (first_word, &mut set.words[first_word..end_word]);
-            if let Some(partitioner) = &mut self.partitioner {
-                partitioner.sweep_batch(context, sweep, &batch, words)?;
-            } else {
-                scan::sweep_batch(context, sweep, &self.strided_chunks, &batch, words)?;
+            match &mut self.partitioner {
+                Some(partitioner) => partitioner.sweep_batch(sweep, &batch, words)?,
+                None => scan::sweep_batch(sweep, &batch, words)?,
             }
             context.report_progress(batch.end.into(), n.into())?;
         }
@@ -170,12 +174,12 @@ impl<'a> Sweeper<'a> {
 
 /// The occupied lines of each kind, in the order of [`Line::ALL`].
 pub(crate) fn find_occupied_lines(context: &Context, cols: &[u32]) -> Result<[BitSet; 3]> {
-    let mut sweeper = Sweeper::new(context, cols)?;
-    let [diags, antis, cols] = Line::ALL.map(|kind| {
-        let mut lines = BitSet::new(kind.count(cols.len() as u32))?;
-        sweeper.sweep(kind, Rows::All, &mut lines, Visit::Set).map(|()| lines)
-    });
-    Ok([diags?, antis?, cols?])
+    let (mut sweeper, mut sets) =
+        (Sweeper::new(context, cols)?, BitSet::for_lines(cols.len() as u32)?);
+    for (kind, lines) in Line::ALL.into_iter().zip(&mut sets) {
+        sweeper.sweep(kind, Rows::All, lines, Visit::Set)?;
+    }
+    Ok(sets)
 }
 
 /// Partitioning a board costs about as much as four scans, or one that misses the cache.

@@ -10,10 +10,9 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::compact::{Compacted, MAX_RANGE_WORDS};
-use super::{CHUNK_ROWS, Sweep, Visit};
+use super::{CHUNK_ROWS, Sweep, Visit, Words};
 use crate::error::Result;
 use crate::memory::{Array, prefetch};
-use crate::runtime::Context;
 use crate::util::counting_sort::{Bounds, sort_block};
 
 const BLOCK_ROWS: usize = 1 << 15;
@@ -44,13 +43,8 @@ impl Partitioner {
     }
 
     /// Sweeps a batch of rows whose lines all lie in `words`.
-    pub fn sweep_batch(
-        &mut self,
-        context: &Context,
-        sweep: &Sweep,
-        batch: &Range<u32>,
-        (first_word, words): (usize, &mut [u64]),
-    ) -> Result<()> {
+    pub fn sweep_batch(&mut self, sweep: &Sweep, batch: &Range<u32>, words: Words) -> Result<()> {
+        let (context, (first_word, words)) = (sweep.context, words);
         let line_ranges =
             words.chunks_mut(MAX_RANGE_WORDS).zip((first_word..).step_by(MAX_RANGE_WORDS));
         for (words, first_word) in line_ranges {
@@ -60,11 +54,13 @@ impl Partitioner {
             let first_rows = batch.clone().step_by(BLOCK_ROWS);
 
             let outputs = self.lines.as_chunks_mut().0.iter_mut().zip(self.rows.as_chunks_mut().0);
-            let bounds = context.parallel_map(first_rows.clone().zip(outputs), |(first_row, outputs)| {
-let rows = first_row..batch.end.min(first_row.saturating_add(BLOCK_ROWS as u32));
-let compacted = &mut Compacted::new(line_range.clone());
-dispatch!(context.simd, simd => partition_block(simd, sweep, (rows, shift), compacted, outputs))
-})?;
+            let partition = |(first_row, outputs): (u32, _)| {
+                let rows =
+                    (first_row..batch.end.min(first_row.saturating_add(BLOCK_ROWS as u32)), shift);
+                let buffer = &mut Compacted::new(line_range.clone());
+                dispatch!(context.simd, simd => partition_block(simd, sweep, rows, buffer, outputs))
+            };
+            let bounds = context.parallel_map(first_rows.clone().zip(outputs), partition)?;
 
             let rows: &mut [AtomicU16] = zerocopy::transmute_mut!(&mut *self.rows);
             let partitioned = Partitioned { lines: &self.lines, rows, bounds: &bounds, shift };

@@ -9,11 +9,10 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::compact::{Compacted, MAX_RANGE_WORDS, PADDING, get_selected_rows};
-use super::{CHUNK_ROWS, CHUNK_WORDS, Sweep, Visit};
+use super::{CHUNK_ROWS, CHUNK_WORDS, Sweep, Visit, Words};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory::prefetch_address;
-use crate::runtime::Context;
 use crate::util::bitset;
 
 /// 256 KiB, which fit the second-level cache and need no prefetch.
@@ -26,19 +25,13 @@ const PREFETCH_DISTANCE: usize = PADDING;
 const CHECK_ROWS: u32 = 1 << 22;
 
 /// Sweeps a batch of rows, with `words` split evenly among the threads.
-pub(super) fn sweep_batch(
-    context: &Context,
-    sweep: &Sweep,
-    strided_chunks: &[Option<u32>],
-    batch: &Range<u32>,
-    (first_word, words): (usize, &mut [u64]),
-) -> Result<()> {
+pub(super) fn sweep_batch(sweep: &Sweep, batch: &Range<u32>, words: Words) -> Result<()> {
+    let (context, (first_word, words)) = (sweep.context, words);
     let line_range = words.len().div_ceil(context.thread_count).min(MAX_RANGE_WORDS);
     let line_ranges = words.chunks_mut(line_range).zip((first_word..).step_by(line_range));
     let results = context.try_parallel_map(line_ranges, |(words, first_word)| {
         let mut scanner = RangeScanner { sweep, first_line: 64 * first_word as u64, words };
-        let (chunks, rows) = (strided_chunks, batch.clone());
-        dispatch!(context.simd, simd => scanner.scan(simd, context, chunks, rows))
+        dispatch!(context.simd, simd => scanner.scan(simd, batch.clone()))
     });
     results.map(drop)
 }
@@ -74,19 +67,13 @@ impl RangeScanner<'_> {
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(
-        &mut self,
-        simd: S,
-        context: &Context,
-        strided_chunks: &[Option<u32>],
-        batch: Range<u32>,
-    ) -> Result<()> {
+    fn scan<S: Simd>(&mut self, simd: S, batch: Range<u32>) -> Result<()> {
         let mut compacted = Compacted::new(self.first_line..self.end_line());
         for first_row in batch.step_by(CHUNK_ROWS) {
             if first_row.is_multiple_of(CHECK_ROWS) {
-                context.check_interrupt()?;
+                self.sweep.context.check_interrupt()?;
             }
-            if let Some(first_col) = strided_chunks[first_row as usize / CHUNK_ROWS]
+            if let Some(first_col) = self.sweep.strided_chunks[first_row as usize / CHUNK_ROWS]
                 && self.visit_strided(first_row, first_col)
             {
                 continue;
@@ -135,10 +122,8 @@ impl RangeScanner<'_> {
         if last < self.first_line || first >= self.end_line() {
             return true;
         }
-        if first < self.first_line
-            || last >= self.end_line()
-            || get_selected_rows(rows, first_row) != [!0; CHUNK_WORDS]
-        {
+        let is_inside = self.first_line <= first && last < self.end_line();
+        if !is_inside || get_selected_rows(rows, first_row) != [!0; CHUNK_WORDS] {
             return false;
         }
         let (first, last) = (first - self.first_line, last - self.first_line);

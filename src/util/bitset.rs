@@ -6,12 +6,14 @@ use std::sync::atomic::AtomicU64;
 use fearless_simd::dispatch;
 
 use crate::error::Result;
+use crate::geometry::Line;
 use crate::memory::Array;
 use crate::runtime::Context;
 
 /// Words per parallel task: one huge page.
 const TASK_WORDS: usize = 1 << 18;
 
+#[derive(Default)]
 pub(crate) struct BitSet {
     /// Ends with a padding word, so that [`load_unaligned`] can start at any bit.
     pub words: Array<u64>,
@@ -20,6 +22,12 @@ pub(crate) struct BitSet {
 impl BitSet {
     pub fn new(len: u64) -> Result<Self> {
         Ok(Self { words: Array::zeroed(len.div_ceil(64) as usize + 1)? })
+    }
+
+    /// An empty set for each kind of line on a board of `n`, in the order of [`Line::ALL`].
+    pub fn for_lines(n: u32) -> Result<[Self; 3]> {
+        let [diags, antis, cols] = Line::ALL.map(|kind| Self::new(kind.count(n)));
+        Ok([diags?, antis?, cols?])
     }
 
     /// The set of the indices at which `values` equals `target`.
@@ -48,11 +56,8 @@ impl BitSet {
     pub fn union_with(&mut self, context: &Context, other: &Self) -> Result<()> {
         let chunks = self.words.chunks_mut(TASK_WORDS).zip(other.words.chunks(TASK_WORDS));
         context.parallel_map(chunks, |(words, other_words)| {
-            for (word, &other_word) in words.iter_mut().zip(other_words) {
-                if other_word != 0 {
-                    *word |= other_word;
-                }
-            }
+            let pairs = words.iter_mut().zip(other_words).filter(|(_, other)| **other != 0);
+            pairs.for_each(|(word, other)| *word |= other);
         })?;
         Ok(())
     }
@@ -103,11 +108,7 @@ pub(crate) fn clear_bit(words: &mut [u64], bit: u64) {
 
 #[inline(always)]
 pub(crate) fn count_ones(words: &[u64]) -> u64 {
-    let mut count = 0;
-    for word in words {
-        count += u64::from(word.count_ones());
-    }
-    count
+    words.iter().map(|word| u64::from(word.count_ones())).sum()
 }
 
 /// The 64 bits that start at `bit`.

@@ -17,11 +17,7 @@ const STEP_LEN: usize = 4096;
 const LANES: usize = 32;
 const TASK_LEN: usize = 1 << 18;
 
-pub(crate) fn count_attacking_pairs<T: Integer>(
-    context: &Context,
-    cols: &[T],
-    n: usize,
-) -> Result<Vec<u64>> {
+pub fn count_batch_pairs(context: &Context, cols: &[impl Integer], n: usize) -> Result<Vec<u64>> {
     let mut counts = memory::allocate_zeroed(cols.len() / n)?;
     let (task_boards, step_boards) = (TASK_LEN.div_ceil(n), STEP_LEN.div_ceil(n));
     let tasks = cols.chunks(task_boards * n).zip(counts.chunks_mut(task_boards));

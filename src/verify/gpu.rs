@@ -33,13 +33,12 @@ impl ConflictBackend for Gpu {
         let bytes = DeviceBoard::get_bytes(n) + (4 << counter_bits);
         let (device_board, counters) =
             device.allocate(bytes, || (DeviceBoard::new(device, n), create_counters()))?;
-        let record =
-            |stream: &mut Stream, kernel, (kind, line_range): (Line, _), batch: &RowBatch| {
-                let params =
-                    Params { rows: batch.params, kind: kind as u32, counter_bits, line_range };
-                let buffers = [batch.board, batch.row_flags, &counters];
-                stream.dispatch(&program, batch.get_dispatch(kernel), params, &buffers)
-            };
+        let record = |stream: &mut Stream, kernel, lines: (Line, _), batch: &RowBatch| {
+            let (rows, kind, line_range) = (batch.params, lines.0 as u32, lines.1);
+            let buffers = [batch.board, batch.row_flags, &counters];
+            let params = Params { rows, kind, counter_bits, line_range };
+            stream.dispatch(&program, batch.get_dispatch(kernel), params, &buffers)
+        };
 
         let stream = &mut Stream::new(device, context)?;
         let mut uploader = BoardUploader::new(&device_board);
@@ -51,9 +50,8 @@ impl ConflictBackend for Gpu {
         uploader.finish(stream)?;
 
         context.enter_phase(Phase::Count);
-        let list_ranges = |kind: Line| {
-            (0..kind.count(n).div_ceil(1 << counter_bits) as u32).map(move |index| (kind, index))
-        };
+        let count_ranges = |kind: Line| kind.count(n).div_ceil(1 << counter_bits) as u32;
+        let list_ranges = |kind| (0..count_ranges(kind)).map(move |index| (kind, index));
         let line_ranges: Vec<_> = Line::ALL.into_iter().flat_map(list_ranges).collect();
         let batches: Vec<_> = device_board.iter_batches_of(device.get_batch_len()).collect();
         let (mut attacking_pairs, mut counted_queens) = (0, 0);

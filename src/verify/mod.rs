@@ -5,10 +5,10 @@ mod counters;
 mod cpu;
 pub(crate) mod gpu;
 
-pub(crate) use batch::count_attacking_pairs;
+pub(crate) use batch::count_batch_pairs;
 pub(crate) use counters::LineCounters;
 
-use crate::error::{Result, check_invariant};
+use crate::error::{Error, Proof, Result, check_invariant};
 use crate::geometry::Attack;
 use crate::model::{self, Board};
 use crate::runtime::{Context, Phase};
@@ -42,17 +42,19 @@ impl Conflicts {
 pub(crate) trait ConflictBackend: Sync {
     /// Counts all but the empty rows, of a board with `placed` queens.
     fn count_attacks(&self, context: &Context, board: &Board, placed: u32) -> Result<Conflicts>;
-}
 
-pub(crate) fn count_conflicts(
-    context: &Context,
-    backend: &dyn ConflictBackend,
-    board: &Board,
-) -> Result<Conflicts> {
-    context.enter_phase(Phase::Count);
-    let queen_count = count_queens(context, board)?;
-    let conflicts = backend.count_attacks(context, board, queen_count)?;
-    Ok(Conflicts { empty_rows: board.n() - queen_count, ..conflicts })
+    fn count_conflicts(&self, context: &Context, board: &Board) -> Result<Conflicts> {
+        context.enter_phase(Phase::Count);
+        let queen_count = count_queens(context, board)?;
+        let conflicts = self.count_attacks(context, board, queen_count)?;
+        Ok(Conflicts { empty_rows: board.n() - queen_count, ..conflicts })
+    }
+
+    /// Returns [`Error::Impossible`] if two queens of `given` attack each other.
+    fn check_no_attack(&self, context: &Context, given: &Board) -> Result<()> {
+        let attack = self.count_conflicts(context, given)?.first_attack;
+        attack.map_or(Ok(()), |attack| Err(Error::Impossible(Proof::Attack(attack))))
+    }
 }
 
 pub(crate) fn count_queens(context: &Context, board: &Board) -> Result<u32> {

@@ -101,8 +101,8 @@ impl Bench {
             })?;
         }
         session.console.flush_lines();
-        Ok(Outcome::Benchmark(report.clone())
-            .followed_by(result, Some(describe_remaining_jobs(&benchmark))))
+        let note = Some(describe_remaining_jobs(&benchmark));
+        Ok(Outcome::Benchmark(report.clone()).followed_by(result.map_err(Into::into), note))
     }
 
     fn get_format(&self, path: &Path) -> Result<ExportFormat> {

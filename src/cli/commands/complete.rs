@@ -1,10 +1,12 @@
-//! The `complete` command.
+//! The `complete` and `repair` commands, which turn a given board into a solution.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use nqueens::draw::Drawing;
+use nqueens::format::Reading;
 use nqueens::report::{format_count, format_integer};
+use nqueens::{Error, Forbidden, Placement, Solution, Solver};
 
 use super::{CommonOption, Outcome, Session};
 use crate::cli::each::Answer;
@@ -14,33 +16,28 @@ use crate::cli::summary::describe_solution;
 use crate::cli::trace::TraceOptions;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  echo '_ 1 _ 0 _ _ _ _' | nqueens complete - --time-limit 1m")]
-pub struct Complete {
-    /// The puzzle, in any common notation; - is standard input
+pub struct Given {
+    /// The board, in any common notation; - is standard input
     file: PathBuf,
-    /// Print a line for each puzzle of the file, as it arrives; with --json, JSON Lines
+    /// Print a line for each board of the file, as it arrives; with --json, JSON Lines
     #[arg(long, conflicts_with_all = ["output", "format", "trace"])]
     each: bool,
     #[command(flatten)]
     input: InputOptions,
-    #[command(flatten)]
-    constraints: ConstraintOptions,
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
     trace: TraceOptions,
 }
 
-impl Complete {
-    pub fn run(&self, session: &Session) -> Result<Outcome> {
+impl Given {
+    pub fn complete(&self, constraints: &ConstraintOptions, session: &Session) -> Result<Outcome> {
         session.accept_options(CommonOption::ALL);
-        let input = Input::new(session, &self.input, &self.constraints, true);
+        let input = Input::new(session, &self.input, constraints, true);
         if self.each {
             return Ok(input.answer_each(&self.file, |puzzle| {
                 puzzle.check_rows()?;
-                let solution =
-                    session.solver.complete_avoiding(&puzzle.board, &puzzle.forbidden)?;
-                Ok(Answer::Solution(solution.into()))
+                session.solver.complete_avoiding(&puzzle.board, &puzzle.forbidden).map(Answer::from)
             }));
         }
         let (output, reading) = (self.output.open()?, input.read_board(&self.file)?);
@@ -58,4 +55,31 @@ impl Complete {
         let drawing = Drawing::from_solution(&solution.board).given(given).forbidden(forbidden);
         output::write_board(output, drawing, session).map(|()| Outcome::Completed(solution))
     }
+
+    pub fn repair(&self, session: &Session) -> Result<Outcome> {
+        session.accept_options(CommonOption::ALL);
+        let input = Input::new(session, &self.input, &Default::default(), false);
+        if self.each {
+            let answer =
+                |it: Reading| repair(&session.solver, &it.into_placement()).map(Answer::from);
+            return Ok(input.answer_each(&self.file, answer));
+        }
+        let (output, given) = (self.output.open()?, input.read_board(&self.file)?.into_placement());
+        output::check_size(&output, given.0.board().n().into(), 1)?;
+        session.record_seed(None);
+        let solution = self.trace.record(session, |solver| repair(&solver, &given))?;
+        let moved = format_count(solution.effort.moved.unwrap_or(0), "queen");
+        let note = if solution.effort.minimal == Some(true) { ", the fewest possible" } else { "" };
+        session.console.add_line(describe_solution(&solution, format!("Moved {moved}{note}.")));
+        let drawing = Drawing::from_solution(&solution.board).given(given.0.board());
+        output::write_board(output, drawing, session).map(|()| Outcome::Solved(solution))
+    }
+}
+
+fn repair(solver: &Solver, (given, forbidden): &(Placement, Forbidden)) -> Result<Solution, Error> {
+    if !forbidden.is_empty() {
+        let cause = "repair takes no forbidden squares; use `nqueens complete`".to_owned();
+        return Err(Error::Unreadable { line: None, cause });
+    }
+    solver.repair_conflicts(given)
 }

@@ -7,7 +7,6 @@ use nqueens::report::{format_count, format_integer, format_seconds};
 use nqueens::{CountOptions, Progress, Shard, Solver};
 
 use super::{Base, Gpu, Json, Outcome, Seed, Session, SeveralGpus};
-use crate::cli::each::Answer;
 use crate::cli::enumeration::{EnumerationInput, Puzzle};
 use crate::cli::summary::describe_run;
 
@@ -48,12 +47,15 @@ impl Count {
         session.accept_options(if self.input.is_plain() { &options[1..] } else { &options[..3] });
         if let Some(path) = self.input.from.as_ref().filter(|_| self.each) {
             return Ok(self.input.create_input(session)?.answer_each(path, |puzzle| {
-                let (Ok(()), given) = (puzzle.check_rows(), &puzzle.board) else {
-                    return Ok(Answer::Count(0));
-                };
-                let count =
-                    session.solver.count_avoiding(given, &puzzle.forbidden, self.input.unique)?;
-                Ok(Answer::Count(count.solutions))
+                let (solver, unique) = (&session.solver, self.input.unique);
+                let count = |()| solver.count_avoiding(&puzzle.board, &puzzle.forbidden, unique);
+                Ok(puzzle
+                    .check_rows()
+                    .ok()
+                    .map(count)
+                    .transpose()?
+                    .map_or(0, |it| it.solutions)
+                    .into())
             }));
         }
         let (result, job) = session.solver.summarize(|solver| self.run_count(session, &solver));
@@ -91,11 +93,12 @@ impl Count {
         options.get_restart_advice().into_iter().for_each(|advice| console.warn(advice));
         let puzzle = self.input.read_puzzle(session)?;
         console.flush_footnotes();
+        let (max_n, advice) =
+            (CountOptions::MAX_N, "for an approximate total, use `nqueens estimate`");
         let count = match (puzzle, self.shard) {
-            (Puzzle::Plain(n), _) if n > CountOptions::MAX_N => bail!(
-                "N must be between 1 and {}, but is {n}; for an approximate total, use `nqueens estimate`",
-                CountOptions::MAX_N
-            ),
+            (Puzzle::Plain(n), _) if n > max_n => {
+                bail!("N must be between 1 and {max_n}, but is {n}; {advice}")
+            }
             (Puzzle::Given(board, forbidden), _) => {
                 solver.count_avoiding(&board, &forbidden, unique)?
             }

@@ -10,7 +10,8 @@ use nqueens::report::format_count;
 
 use super::{Base, Json, Outcome, Session};
 use crate::cli::input::{ConstraintOptions, Input, InputOptions};
-use crate::cli::output::{self, Output, OutputFormat, OutputOptions};
+use crate::cli::output::OutputFormat::{Board, Picture};
+use crate::cli::output::{self, Output, OutputOptions};
 use crate::cli::terminal;
 
 const EXAMPLES: &str = "\
@@ -37,7 +38,7 @@ impl Draw {
     pub fn run(&self, session: &Session) -> Result<Outcome> {
         session.accept_options(&[Base, Json]);
         let output = self.output.open()?;
-        if let Some(Output { format: OutputFormat::Board(_), .. }) = output {
+        if let Some(Output { format: Board(_), .. }) = output {
             bail!("draw writes only png and svg; use -o board.png, or --format svg");
         }
         let (mut first, mut density, mut board_count) = (None::<Reading>, None, 0u64);
@@ -59,15 +60,12 @@ impl Draw {
         })?;
         input.record_time(start);
         if let Some(density) = density {
-            let Some(Output { destination, format: OutputFormat::Picture(picture) }) = output
-            else {
-                bail!(
-                    "the file holds several boards; select one with --board, or add -o density.png"
-                );
+            let advice = "select one with --board, or add -o density.png";
+            let Some(Output { destination, format: Picture(picture) }) = output else {
+                bail!("the file holds several boards; {advice}");
             };
-            session
-                .console
-                .add_line(format!("The density of {}.", format_count(board_count, "board")));
+            let boards = format_count(board_count, "board");
+            session.console.add_line(format!("The density of {boards}."));
             let base = session.get_output_base();
             destination.write(session, |sink| density.write(sink, picture, base))?;
             return Ok(Outcome::Picture(Some(board_count)));

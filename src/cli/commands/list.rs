@@ -46,7 +46,7 @@ impl List {
         let solutions = session.solver.list_avoiding(&given, &forbidden)?;
         let mut solutions = if self.input.unique { solutions.unique() } else { solutions };
         let mut listed = 0;
-        let result = output::write_set(output, given.n(), session, |writer| {
+        let result = output::write_set(output, given.n(), session, &mut |writer| {
             while Some(listed) != self.limit
                 && let Some(board) = solutions.next()
             {

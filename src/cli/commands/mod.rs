@@ -1,4 +1,4 @@
-//! The subcommands, one per file.
+//! The subcommands, and what each runs.
 
 mod adapters;
 mod bench;
@@ -8,7 +8,6 @@ mod draw;
 mod estimate;
 mod list;
 mod manual;
-mod repair;
 mod sample;
 mod selftest;
 mod solve;
@@ -25,9 +24,18 @@ pub enum Command {
     /// Verify a board, and count its conflicts
     Verify(verify::Verify),
     /// Turn any full board into a solution, moving few queens
-    Repair(repair::Repair),
+    #[command(after_help = "Example:\n  nqueens repair almost.txt -o fixed.txt")]
+    Repair(complete::Given),
     /// Fill a partial board, leaving its queens where they are
-    Complete(complete::Complete),
+    #[command(
+        after_help = "Example:\n  echo '_ 1 _ 0 _ _ _ _' | nqueens complete - --time-limit 1m"
+    )]
+    Complete {
+        #[command(flatten)]
+        given: complete::Given,
+        #[command(flatten)]
+        constraints: super::input::ConstraintOptions,
+    },
     /// Count solutions
     Count(count::Count),
     /// Sum the shards of one count
@@ -60,8 +68,8 @@ impl Command {
         let result = match self {
             Self::Solve(command) => command.run(session),
             Self::Verify(command) => command.run(session),
-            Self::Repair(command) => command.run(session),
-            Self::Complete(command) => command.run(session),
+            Self::Repair(given) => given.repair(session),
+            Self::Complete { given, constraints } => given.complete(constraints, session),
             Self::Count(command) => command.run(session),
             Self::Merge(command) => command.run(session),
             Self::List(command) => command.run(session),
@@ -75,7 +83,7 @@ impl Command {
             Self::Man => manual::print_man_page(session),
         };
         let note = match self {
-            Self::Solve(_) | Self::Repair(_) | Self::Complete(_) => Some("with nothing proved"),
+            Self::Solve(_) | Self::Repair(_) | Self::Complete { .. } => Some("with nothing proved"),
             Self::Estimate(_) => Some("with too few chains for an estimate"),
             _ => None,
         };

@@ -1,8 +1,8 @@
 //! The `sample` command.
 
 use anyhow::Result;
-use nqueens::SampleOptions;
 use nqueens::draw::Drawing;
+use nqueens::{JobSummary, SampleOptions};
 
 use super::{CommonOption, Outcome, Session};
 use crate::cli::number::{parse_board_size, parse_positive};
@@ -48,9 +48,11 @@ impl Sample {
             return Ok(Outcome::Samples(None, samples.swaps, samples.run));
         }
         let output = output.map_or_else(|| self.output.open_or_stdout(), Ok)?;
-        let job = output::write_set(output, n, session, |writer| {
-            let options = options.boards(board_count);
-            session.solver.sample_each(n, &options, |board| writer.write_board(&board))
+        let (options, mut job) =
+            (options.boards(board_count), JobSummary::idle(Default::default()));
+        output::write_set(output, n, session, &mut |writer| {
+            job = session.solver.sample_each(n, &options, |board| writer.write_board(&board))?;
+            Ok(())
         })?;
         console.add_line(describe_boards("Sampled and checked", board_count, n, &job.run));
         Ok(Outcome::Samples(self.boards, job.swaps, job.run))

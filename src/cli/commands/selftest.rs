@@ -40,5 +40,5 @@ pub fn run(session: &Session) -> Result<Outcome> {
         format_count(adapters.len() as u64, "adapter"),
         format_seconds(results.iter().map(|result| result.elapsed_s).sum())
     ));
-    Ok(Outcome::Checks(results).followed_by(outcome, Some(note)))
+    Ok(Outcome::Checks(results).followed_by(outcome.map_err(Into::into), Some(note)))
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use nqueens::draw::Drawing;
 use nqueens::report::{format_count, format_integer};
-use nqueens::{JobSummary, Placement, Start, format};
+use nqueens::{JobSummary, Placement, Solution, Start, format};
 
 use super::{Base, CommonOption, Json, Outcome, Session};
 use crate::cli::number::{parse_board_size, parse_integer, parse_positive, parse_range};
@@ -87,7 +87,7 @@ impl Solve {
         ensure!(self.keep.is_none_or(|keep| keep <= self.n), "--keep must be at most N = {n}");
         if self.boards.is_some() {
             let output = output.map_or_else(|| self.output.open_or_stdout(), Ok)?;
-            return self.write_boards(n, start, output, session);
+            return self.write_boards(start, output, session);
         } else if self.start_only {
             return write_start(n, start, output, session);
         }
@@ -113,31 +113,23 @@ impl Solve {
         })
     }
 
-    fn write_boards(
-        &self,
-        n: u32,
-        start: Start,
-        output: Output,
-        session: &Session,
-    ) -> Result<Outcome> {
-        let (count, console) = (self.boards.unwrap_or(1), &session.console);
+    fn write_boards(&self, start: Start, output: Output, session: &Session) -> Result<Outcome> {
+        let (n, count, console) = (self.n as u32, self.boards.unwrap_or(1), &session.console);
         if start != Start::Random && self.keep.is_none() && count > 1 {
-            console.warn(
-                "most seeds give this start the same board; for different ones, use --start random",
-            );
+            let advice = "for different ones, use --start random";
+            console.warn(format!("most seeds give this start the same board; {advice}"));
         }
         let (clock, mut run) = (Instant::now(), JobSummary::idle(Default::default()).run);
-        output::write_set(output, n, session, |writer| {
+        output::write_set(output, n, session, &mut |writer| {
             (0..count).try_for_each(|index| {
-                let solver =
-                    session.solver.clone().seed(session.options.seed().wrapping_add(index));
-                let mut board = match self.start_only {
-                    true => solver.start(n, start)?,
-                    false => solver.solve(n, start).map(|solution| {
-                        run = solution.run;
-                        solution.board
-                    })?,
-                };
+                let seed = session.options.seed().wrapping_add(index);
+                let solver = session.solver.clone().seed(seed);
+                let mut board;
+                if self.start_only {
+                    board = solver.start(n, start)?
+                } else {
+                    Solution { board, run, .. } = solver.solve(n, start)?
+                }
                 if let Some(keep) = self.keep {
                     board = solver.keep(board, keep as u32)?;
                 }
@@ -153,9 +145,7 @@ impl Solve {
     fn write_slice(&self, rows: &Range<u64>, session: &Session) -> Result<Outcome> {
         ensure!(self.start == StartName::Explicit, "--rows needs --start explicit");
         let Output { destination, format } = self.output.open_or_stdout()?;
-        let OutputFormat::Board(format) = format else {
-            bail!("a slice of a board cannot be drawn")
-        };
+        let OutputFormat::Board(format) = format else { bail!("a slice cannot be drawn") };
         let rows = rows.start..if rows.end == u64::MAX { self.n } else { rows.end };
         let (n, queens, base) = (self.n, format_count(self.n, "queen"), session.get_output_base());
         let summary = format!("Rows {rows:?} of the explicit solution for {queens}.\n{SLICE_NOTE}");

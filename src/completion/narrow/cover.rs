@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::lines::NarrowLine;
 use crate::error::Result;
-use crate::residual::{BipartiteMatching, SearchStatus};
+use crate::residual::{BipartiteMatching, Status};
 use crate::runtime::Context;
 use crate::util::random::SeedStream;
 
@@ -91,20 +91,15 @@ impl CoverSearch {
         self.failure_count == 0 && self.path.iter().all(|&(.., has_alternative)| !has_alternative)
     }
 
-    pub fn run(
-        &mut self,
-        context: &Context,
-        steps: u64,
-        seeds: &mut SeedStream,
-    ) -> Result<SearchStatus> {
+    pub fn run(&mut self, context: &Context, steps: u64, seeds: &mut SeedStream) -> Result<Status> {
         if !self.has_matchings(context)? {
-            return Ok(SearchStatus::Unsatisfiable);
+            return Ok(Status::Unsatisfiable);
         }
         // The budget excludes the steps of a search that never backtracks.
         let (step_budget, mut next_restart) = (steps + (self.required.len() as u64).pow(2), 16);
         while self.step_count < step_budget {
             context.check_interrupt()?;
-            let Some(line) = self.select_line() else { return Ok(SearchStatus::Satisfiable) };
+            let Some(line) = self.select_line() else { return Ok(Status::Satisfiable) };
             if self.lines[line].open_count > 0 {
                 context.counters.candidates.add(1u32);
                 self.place_queen(line, seeds);
@@ -114,7 +109,7 @@ impl CoverSearch {
             self.failure_count += 1;
             let Some(depth) = self.path.iter().rposition(|&(.., has_alternative)| has_alternative)
             else {
-                return Ok(SearchStatus::Unsatisfiable);
+                return Ok(Status::Unsatisfiable);
             };
             let refuted_square = self.path[depth].0;
             self.backtrack_to(depth);
@@ -124,7 +119,7 @@ impl CoverSearch {
                 next_restart += next_restart / 4;
             }
         }
-        Ok(SearchStatus::Unknown)
+        Ok(Status::Unknown)
     }
 
     /// Whether the required rows, and likewise the columns, can have different lines of each kind.

@@ -112,18 +112,14 @@ fn get_slots(n: u32, step: EjectionStep, slot_bits: u32, chosen: &Move) -> [u32;
     let get_slot = |kind: u32, index: u32| {
         index.wrapping_add(step.seed << kind).wrapping_mul(step.seed | 1) >> (32 - slot_bits)
     };
-    let get_line_slot = |kind: Line, square: Square| {
-        get_slot(kind as u32, kind.index(n, square.row, square.col) as u32)
-    };
+    let get_line_slot =
+        |kind: Line, it: Square| get_slot(kind as u32, kind.index(n, it.row, it.col) as u32);
     let [first, second] = chosen.inserted;
     let second = if second == NO_SQUARE { first } else { second };
-    [
-        get_slot(2, if chosen.ejected == NO_SQUARE { first.row } else { chosen.ejected.row }),
-        get_line_slot(Line::Diag, first),
-        get_line_slot(Line::Anti, first),
-        get_line_slot(Line::Diag, second),
-        get_line_slot(Line::Anti, second),
-    ]
+    let row = if chosen.ejected == NO_SQUARE { first.row } else { chosen.ejected.row };
+    let [diags, antis] =
+        [Line::Diag, Line::Anti].map(|kind| [first, second].map(|it| get_line_slot(kind, it)));
+    [get_slot(2, row), diags[0], antis[0], diags[1], antis[1]]
 }
 
 /// Moves arrive in chain order, so the lowest index wins each slot, as with the shader's atomics.
@@ -155,9 +151,8 @@ impl Committer<'_> {
         for (position, chosen) in moves.iter().enumerate() {
             let later = moves.get(position + PREFETCH_DISTANCE);
             for square in later.into_iter().flat_map(Move::iter_squares) {
-                self.get_lines(square)
-                    .iter()
-                    .for_each(|(words, it)| prefetch(words, (it / 64) as usize));
+                let lines = self.get_lines(square);
+                lines.iter().for_each(|(words, line)| prefetch(words, (line / 64) as usize));
                 prefetch(self.cols, square.row as usize);
             }
             // The lines of an ejected queen are set, and those of an inserted queen are clear.

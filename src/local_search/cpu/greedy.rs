@@ -48,14 +48,9 @@ impl<'a> GreedyAssigner<'a> {
             zerocopy::transmute_mut!(words) as &mut [AtomicU32]
         };
         let share_set = |set: &'a mut BitSet| share(bytemuck::cast_slice_mut(&mut set.words));
-        Self {
-            n,
-            tiling,
-            cols: share(cols),
-            unassigned_rows: share_set(unassigned),
-            occupied_lines: lines.iter_mut().map(share_set).collect(),
-            windows: Windows::new(tiling.tile_size),
-        }
+        let occupied_lines = lines.iter_mut().map(share_set).collect();
+        let (unassigned_rows, windows) = (share_set(unassigned), Windows::new(tiling.tile_size));
+        Self { n, tiling, cols: share(cols), unassigned_rows, occupied_lines, windows }
     }
 
     /// Returns the number of rows that it assigned.
@@ -101,8 +96,8 @@ impl<'a> GreedyAssigner<'a> {
                 let (tile, safe) = (&tiles[index], &mut safe_squares[index]);
                 let choices = [samples.first_windows[index], samples.second_windows[index]];
                 let window = tile.select_window(choices);
-                let is_safe = tile.find_safe_squares(simd, windows, row_index, window, safe);
-                assigned |= u32::from(is_safe) << index;
+                *safe = tile.find_safe(simd, windows.width, row_index, window);
+                assigned |= u32::from(safe.word_mask != 0) << index;
             }
             // Each turn tries one more window in every tile that has no square yet.
             for _ in 1..windows.count {
@@ -112,8 +107,8 @@ impl<'a> GreedyAssigner<'a> {
                 for index in iter_tiles(selected ^ assigned) {
                     let (tile, safe) = (&tiles[index], &mut safe_squares[index]);
                     let window = if safe.window + 1 == windows.count { 0 } else { safe.window + 1 };
-                    let is_safe = tile.find_safe_squares(simd, windows, row_index, window, safe);
-                    assigned |= u32::from(is_safe) << index;
+                    *safe = tile.find_safe(simd, windows.width, row_index, window);
+                    assigned |= u32::from(safe.word_mask != 0) << index;
                 }
             }
             let mut offsets = [0; GROUP_TILES];

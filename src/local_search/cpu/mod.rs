@@ -4,14 +4,16 @@ mod eject;
 mod evaluate;
 mod greedy;
 mod layout;
-mod pending;
 mod tile;
 mod unassign;
 
 use eject::EjectionChains;
+use fearless_simd::dispatch;
 use greedy::GreedyAssigner;
 
-use super::kernels::{BlockOrder, Kernels, Round, RoundCounts, SearchBackend, SearchSetup};
+use super::kernels::{
+    BLOCK_BITS, BlockOrder, Kernels, Round, RoundCounts, SearchBackend, SearchSetup,
+};
 use super::tiling::GreedyPass;
 use crate::check::PendingSolution;
 use crate::error::Result;
@@ -20,19 +22,16 @@ use crate::model::Board;
 use crate::runtime::{Context, Cpu};
 use crate::sweep;
 use crate::util::bitset::{self, BitSet};
+use crate::util::chunk_ranges;
 
 impl SearchBackend for Cpu {
-    fn create_kernels<'a>(
-        &'a self,
-        context: &'a Context,
-        setup: SearchSetup<'a>,
-    ) -> Result<Box<dyn Kernels + 'a>> {
+    fn create_kernels<'a>(&'a self, setup: SearchSetup<'a>) -> Result<Box<dyn Kernels + 'a>> {
         Ok(Box::new(CpuKernels {
-            context,
-            board: setup.initial.build(context)?,
+            context: setup.context,
+            board: setup.initial.build(setup.context)?,
             swap_rows: setup.swap_rows,
-            unassigned_rows: BitSet::new(0)?,
-            occupied_lines: Vec::new(),
+            unassigned_rows: BitSet::default(),
+            occupied_lines: Default::default(),
             order: LineOrder::Index,
             pending: Default::default(),
             chains: EjectionChains::default(),
@@ -53,7 +52,7 @@ struct CpuKernels<'a> {
     swap_rows: Option<&'a [u32]>,
     unassigned_rows: BitSet,
     /// The lines of the assigned queens, in the order of [`Line::ALL`].
-    occupied_lines: Vec<BitSet>,
+    occupied_lines: [BitSet; 3],
     order: LineOrder,
     /// The unassigned rows and the free columns after greedy assignment, by rank.
     pending: [Vec<u32>; 2],
@@ -61,6 +60,21 @@ struct CpuKernels<'a> {
 }
 
 impl CpuKernels<'_> {
+    /// The indices whose bit in `set` equals `value`, block by block in `order`.
+    fn list_indices(&self, set: &BitSet, value: bool, order: BlockOrder) -> Result<Vec<u32>> {
+        let (n, tasks) = (self.board.n(), chunk_ranges(order.position_mask + 1, 512));
+        let lists = self.context.parallel_map(tasks, |positions| {
+            let mut indices = Vec::new();
+            dispatch!(self.context.simd, _simd => for position in positions {
+                let start = order.get_block(position) * BLOCK_BITS;
+                let block = start..n.min(start.saturating_add(BLOCK_BITS));
+                set.append_indices(block, value, &mut indices);
+            });
+            indices
+        })?;
+        Ok(lists.concat())
+    }
+
     fn set_line_order(&mut self, order: LineOrder) -> Result<()> {
         if std::mem::replace(&mut self.order, order) == order {
             return Ok(());
@@ -85,7 +99,7 @@ impl Kernels for CpuKernels<'_> {
 
     fn occupy_lines(&mut self, queen_count: u32) -> Result<u64> {
         self.unassigned_rows = BitSet::from_matches(self.context, self.board.cols(), Board::EMPTY)?;
-        self.occupied_lines = sweep::find_occupied_lines(self.context, self.board.cols())?.into();
+        self.occupied_lines = sweep::find_occupied_lines(self.context, self.board.cols())?;
         let count_shared =
             |lines: &BitSet| Ok(u64::from(queen_count) - lines.count_ones(self.context)?);
         self.occupied_lines.iter().map(count_shared).sum()
@@ -107,19 +121,15 @@ impl Kernels for CpuKernels<'_> {
                 bitset::iter_ones(word).for_each(|row| cols[row as usize] = Board::EMPTY);
             }
         })?;
-        let (n, occupied_cols) = (self.board.n(), &self.occupied_lines[Line::Col as usize]);
-        self.pending = [
-            pending::list_indices(self.context, &self.unassigned_rows, true, n, row_order)?,
-            pending::list_indices(self.context, occupied_cols, false, n, col_order)?,
-        ];
+        let occupied_cols = &self.occupied_lines[Line::Col as usize];
+        let rows = self.list_indices(&self.unassigned_rows, true, row_order)?;
+        self.pending = [rows, self.list_indices(occupied_cols, false, col_order)?];
         Ok(self.pending.iter().map(|list| list.len() as u64).sum())
     }
 
     fn eject(&mut self, round: &Round) -> Result<RoundCounts> {
         self.chains.refill_from(&self.pending, round)?;
-        let [diags, antis, _] = &mut self.occupied_lines[..] else {
-            unreachable!("there are three kinds of line")
-        };
+        let [diags, antis, _] = &mut self.occupied_lines;
         let state = (&mut self.board.cols[..], [&mut *diags.words, &mut *antis.words]);
         self.chains.run_round(self.context, state, self.swap_rows, round)
     }

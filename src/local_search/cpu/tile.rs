@@ -56,7 +56,7 @@ pub(super) struct Tile {
 pub(super) struct SafeSquares {
     words: [u32; WINDOW_WORDS],
     /// One bit for each of `words` that is not zero.
-    word_mask: u8,
+    pub word_mask: u8,
     pub window: u32,
 }
 
@@ -72,14 +72,11 @@ impl Tile {
         for window in 0..windows.count {
             let first_col = window * windows.width;
             let width = len.saturating_sub(first_col).min(windows.width);
-            let on_board = u32x8::from_fn(simd, |lane| {
-                low_bits(width.saturating_sub(32 * lane as u32)) as u32
-            });
-            let free = (on_board & !load_window::<_, COL_WORDS>(simd, &occupied_cols, first_col))
-                .to_array();
-            self.free_cols[window as usize] = free;
-            self.free_counts[window as usize] =
-                free.iter().map(|word| word.count_ones() as u16).sum();
+            let get_word = |lane| low_bits(width.saturating_sub(32 * lane as u32)) as u32;
+            let occupied = load_window::<_, COL_WORDS>(simd, &occupied_cols, first_col);
+            let free = (u32x8::from_fn(simd, get_word) & !occupied).to_array();
+            let count = free.iter().map(|word| word.count_ones() as u16).sum();
+            (self.free_cols[window as usize], self.free_counts[window as usize]) = (free, count);
         }
     }
 
@@ -111,26 +108,17 @@ impl Tile {
         std::hint::select_unpredictable(second_count > first_count, second, first)
     }
 
-    /// Writes the safe squares of a row in `window` to `output`. Returns whether there is one.
+    /// The safe squares of a row in `window`, which has `width` columns.
     #[inline(always)]
-    pub fn find_safe_squares<S: Simd>(
-        &self,
-        simd: S,
-        windows: Windows,
-        row_index: u32,
-        window: u32,
-        output: &mut SafeSquares,
-    ) -> bool {
-        let first_col = window * windows.width;
-        let diag = self.first_diag - row_index + first_col;
-        let anti = self.first_anti + row_index + first_col;
+    pub fn find_safe<S: Simd>(&self, simd: S, width: u32, row: u32, window: u32) -> SafeSquares {
+        let first_col = window * width;
+        let (diag, anti) = (self.first_diag - row + first_col, self.first_anti + row + first_col);
         let attacked = load_window::<_, DIAG_WORDS>(simd, &self.diags, diag)
             | load_window::<_, DIAG_WORDS>(simd, &self.antis, anti);
-        let safe =
-            u32x8::from_slice(simd, &self.free_cols[window as usize % MAX_WINDOWS]) & !attacked;
+        let free = u32x8::from_slice(simd, &self.free_cols[window as usize % MAX_WINDOWS]);
+        let safe = free & !attacked;
         let word_mask = !safe.simd_eq(0).to_bitmask() as u8;
-        *output = SafeSquares { words: safe.to_array(), word_mask, window };
-        word_mask != 0
+        SafeSquares { words: safe.to_array(), word_mask, window }
     }
 
     /// Places a queen at `offset` in `window`, and returns the index of its column in the tile.

@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use itertools::Itertools;
 
 use crate::error::Result;
 use crate::geometry::Line;
@@ -35,20 +34,17 @@ pub(super) fn unassign_conflicts(
     context: &Context,
     cols: &[u32],
     kinds: &[Line],
-) -> Result<(BitSet, Vec<BitSet>)> {
-    let sweeper = Sweeper::new(context, cols)?;
-    let n = cols.len() as u32;
-    let mut occupied_lines: Vec<_> =
-        Line::ALL.iter().map(|kind| BitSet::new(kind.count(n))).try_collect()?;
+) -> Result<(BitSet, [BitSet; 3])> {
+    let (sweeper, n) = (Sweeper::new(context, cols)?, cols.len() as u32);
+    let mut occupied_lines = BitSet::for_lines(n)?;
     if !kinds.contains(&Line::Col) {
         // A permutation occupies every column, until its rejected queens release theirs.
         let words = occupied_lines[Line::Col as usize].words.iter_mut();
         (0..n).step_by(64).zip(words).for_each(|(first_col, word)| *word = low_bits(n - first_col));
     }
-    let unassigned_rows = if sweeper.prefers_direct_access() {
-        run_pipeline(context, cols, kinds, &mut occupied_lines)?
-    } else {
-        run_sweeps(sweeper, kinds, &mut occupied_lines)?
+    let unassigned_rows = match sweeper.prefers_direct_access() {
+        true => run_pipeline(sweeper, kinds, &mut occupied_lines)?,
+        false => run_sweeps(sweeper, kinds, &mut occupied_lines)?,
     };
     Ok((unassigned_rows, occupied_lines))
 }
@@ -75,13 +71,8 @@ fn run_sweeps(mut sweeper: Sweeper, kinds: &[Line], occupied: &mut [BitSet]) -> 
 
 /// One thread works on each kind of line, one step of rows behind the previous kind. No thread then
 /// reads a queen only to find that another owns its line.
-fn run_pipeline(
-    context: &Context,
-    cols: &[u32],
-    kinds: &[Line],
-    occupied_lines: &mut [BitSet],
-) -> Result<BitSet> {
-    let n = cols.len() as u32;
+fn run_pipeline(sweeper: Sweeper, kinds: &[Line], occupied_lines: &mut [BitSet]) -> Result<BitSet> {
+    let (context, cols, n) = (sweeper.context, sweeper.cols, sweeper.cols.len() as u32);
     // Entry k has the rows that kind k or an earlier one rejected.
     let mut rejected_sets =
         kinds.iter().map(|_| BitSet::new(n.into())).collect::<Result<Vec<_>>>()?;
@@ -171,9 +162,8 @@ fn claim_lines<S: Simd>(
             |offset, lines, is_selected| {
                 let bits = S::u32s::splat(simd, 1) << (lines & 31);
                 let (zero, range) = (S::u32s::splat(simd, 0), offset..offset + lanes);
-                is_selected
-                    .select(lines >> 5, idle_indices)
-                    .store_slice(&mut indices[range.clone()]);
+                let word_indices = is_selected.select(lines >> 5, idle_indices);
+                word_indices.store_slice(&mut indices[range.clone()]);
                 is_selected.select(bits, zero).store_slice(&mut masks[range]);
             },
         );

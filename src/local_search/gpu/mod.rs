@@ -20,19 +20,14 @@ use crate::error::Result;
 use crate::geometry::Line;
 use crate::gpu::{Device, Gpu, Segment, SegmentedBuffer, Shader, Stream, Uploader, shader_struct};
 use crate::initial::BoardBuilder;
-use crate::runtime::{Context, Phase};
+use crate::runtime::Phase;
 
 /// The rows that the host builds between two checks of whether the device is ready.
 const BUILD_STEP_ROWS: u32 = 1 << 24;
 
 pub(crate) fn get_shaders(_: &Device) -> Vec<Shader> {
-    vec![
-        unassign::get_shader(),
-        greedy::get_shader(),
-        free_cols::get_shader(),
-        pending::get_shader(),
-        eject::get_shader(),
-    ]
+    let first = [unassign::get_shader(), greedy::get_shader(), free_cols::get_shader()];
+    first.into_iter().chain([pending::get_shader(), eject::get_shader()]).collect()
 }
 
 shader_struct! {
@@ -41,12 +36,8 @@ shader_struct! {
 }
 
 impl SearchBackend for Gpu {
-    fn create_kernels<'a>(
-        &'a self,
-        context: &'a Context,
-        setup: SearchSetup<'a>,
-    ) -> Result<Box<dyn Kernels + 'a>> {
-        let mut builder = BoardBuilder::new(setup.initial)?;
+    fn create_kernels<'a>(&'a self, setup: SearchSetup<'a>) -> Result<Box<dyn Kernels + 'a>> {
+        let (context, mut builder) = (setup.context, BoardBuilder::new(setup.initial)?);
         while self.try_get_device().is_none() && builder.built_rows() < setup.initial.n {
             builder.build_until(context, builder.built_rows().saturating_add(BUILD_STEP_ROWS))?;
         }

@@ -29,14 +29,14 @@ pub(super) fn get_shader() -> Shader {
 
 /// One segment of a bitset, with the ranks of the whole set.
 #[derive(Clone, Copy)]
-struct RankedSegment<'a> {
+struct Segment<'a> {
     program: &'a Program,
     params: Params,
     /// The values, the bits and the ranks.
     buffers: [&'a Buffer; 3],
 }
 
-impl RankedSegment<'_> {
+impl Segment<'_> {
     fn record(&self, stream: &mut Stream, kernel: &'static str, count: u32) -> Result<()> {
         // An invocation reads up to 128 consecutive words.
         let dispatch = Dispatch::for_invocations(kernel, count, 16);
@@ -45,22 +45,18 @@ impl RankedSegment<'_> {
 }
 
 /// The segments of the pending rows for `list` 0, and of the pending columns for 1.
-fn list_segments<'a>(
-    state: &'a State,
-    program: &'a Program,
-    list: usize,
-) -> Vec<RankedSegment<'a>> {
+fn list_segments<'a>(state: &'a State, program: &'a Program, list: usize) -> Vec<Segment<'a>> {
     let (set, order) = ([&state.board.row_flags, &state.free_cols][list], state.orders[list]);
     let segments = set.segments.iter().map(|segment| {
         let (first_index, index_count) = (segment.items.start, segment.items.len() as u32);
         let params = Params { first_index, index_count, order, ..Params::default() };
         let buffers = [&state.lists, &segment.buffer, &state.ranks[list]];
-        RankedSegment { program, params, buffers }
+        Segment { program, params, buffers }
     });
     segments.collect()
 }
 
-fn record_ranks(stream: &mut Stream, segments: &[RankedSegment]) -> Result<()> {
+fn record_ranks(stream: &mut Stream, segments: &[Segment]) -> Result<()> {
     for segment in segments {
         segment.record(stream, "count_blocks", segment.params.order.position_mask + 1)?;
     }
@@ -93,7 +89,7 @@ pub fn refill_chains(stream: &mut Stream, state: &State, round: &Round) -> Resul
             let params = Params { index_count, order, rank_count, ..Params::default() };
             let params = Params { source_offset, target_offset, ..params };
             let buffers = [&state.lists, &state.chain_marks, &state.ranks[2]];
-            let segment = RankedSegment { program, params, buffers };
+            let segment = Segment { program, params, buffers };
             segment.record(stream, "mark_active_chains", index_count.div_ceil(32))?;
             record_ranks(stream, &[segment])?;
             segment.record(stream, "select_values", rank_count)?;

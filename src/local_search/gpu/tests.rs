@@ -6,7 +6,7 @@ use crate::gpu::{Dispatch, Downloader, Uploader};
 use crate::initial::{InitialBoard, Start};
 use crate::local_search::solve_with_restarts;
 use crate::model::Board;
-use crate::runtime::Cpu;
+use crate::runtime::{Context, Cpu};
 use crate::util::random::{SeedStream, hash, reduce_range};
 
 #[test]

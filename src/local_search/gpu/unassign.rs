@@ -10,6 +10,8 @@ use crate::gpu::{Program, Shader, Stream, build_shader, shader_struct};
 use crate::initial::BoardBuilder;
 use crate::runtime::Phase;
 
+type Kernel = &'static str;
+
 /// Every segment of a set of lines.
 const ALL: usize = usize::MAX;
 
@@ -68,9 +70,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
     pub fn occupy_lines(mut self, builder: &mut BoardBuilder) -> Result<u64> {
         for batch in self.state.board.iter_batches() {
             self.upload_batch(builder, &batch)?;
-            Line::ALL
-                .iter()
-                .try_for_each(|&kind| self.record("occupy_lines", kind, &batch, ALL))?;
+            Line::ALL.iter().try_for_each(|&it| self.record("occupy_lines", it, &batch, ALL))?;
             self.stream.submit()?;
         }
         self.uploader.finish(self.stream).map(|[_, _, shared_count, _]| shared_count)
@@ -94,18 +94,12 @@ impl<'a, 'b> Recorder<'a, 'b> {
         self.record("resolve_ties", kind, batch, 1)
     }
 
-    fn record_all(&mut self, kernel: &'static str, kind: Line) -> Result<()> {
+    fn record_all(&mut self, kernel: Kernel, kind: Line) -> Result<()> {
         self.state.board.iter_batches().try_for_each(|batch| self.record(kernel, kind, &batch, ALL))
     }
 
     /// Runs `kernel` for the first `count` segments of the lines: one if it does not access them.
-    fn record(
-        &mut self,
-        kernel: &'static str,
-        kind: Line,
-        batch: &RowBatch,
-        count: usize,
-    ) -> Result<()> {
+    fn record(&mut self, kernel: Kernel, kind: Line, batch: &RowBatch, count: usize) -> Result<()> {
         let State { occupied_lines, table, slot_filter, .. } = self.state;
         let (rows, slot_mask) = (batch.params, get_slot_count(batch.params.row_count) - 1);
         occupied_lines[kind as usize].segments.iter().take(count).try_for_each(|segment| {

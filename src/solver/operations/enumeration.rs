@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::count::{self, CountOptions, Extrapolation, Shard, Subtotal};
+use crate::count::{self, CountOptions, Extrapolation, Part, Shard, SharedJob, Subtotal};
 use crate::enumerate;
 use crate::error::{CountIdentity, Result};
 use crate::model::{Board, Forbidden};
@@ -52,9 +52,8 @@ impl Solver {
             return self.count(empty_rows, &CountOptions::new().unique(unique));
         }
         let cost = CostEstimate::for_enumeration(empty_rows);
-        let ((solutions, tasks), summary) = self.executor.run_on_host(cost, |context| {
-            enumerate::count_completions(context, given, forbidden, unique)
-        })?;
+        let count = |context: &_| enumerate::count_completions(context, (given, forbidden), unique);
+        let ((solutions, tasks), summary) = self.executor.run_on_host(cost, count)?;
         Ok(Count { solutions, tasks, tasks_resumed: 0, checkpoint_error: None, run: summary.run })
     }
 
@@ -73,13 +72,13 @@ impl Solver {
     /// [`Checkpoint`](crate::Error::Checkpoint) for a damaged or foreign checkpoint, which is left unchanged.
     pub fn count(&self, n: u32, options: &CountOptions) -> Result<Count> {
         let ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run } =
-            self.run_count(n, None, options)?;
+            self.run_count((n, Shard::WHOLE), options.unique, options)?;
         Ok(Count { solutions: subtotal, tasks, tasks_resumed, checkpoint_error, run })
     }
 
     /// Runs one shard of a count. Give each its own checkpoint, and [`merge`](Self::merge) those.
     pub fn count_shard(&self, n: u32, shard: Shard, options: &CountOptions) -> Result<ShardCount> {
-        self.run_count(n, Some(shard), options)
+        self.run_count((n, shard), false, options)
     }
 
     /// Estimates the time and the total of [`count`](Self::count) on this solver's backend, from a
@@ -88,9 +87,8 @@ impl Solver {
     pub fn estimate_count(&self, n: u32, unique: bool) -> Result<Estimate> {
         let shaders = move |device: &_| vec![count::gpu::select_shader(n, device)];
         let cost = CostEstimate::for_count(n, Shard::WHOLE);
-        let (extrapolation, JobSummary { run, .. }) =
-            self.executor
-                .run_on_all(cost, shaders, |job| count::estimate_count(job, n, self.seed))?;
+        let estimate = |job: SharedJob| count::estimate_count(job, n, self.seed);
+        let (extrapolation, summary) = self.executor.run_on_all(cost, shaders, estimate)?;
         let Extrapolation { seconds, solutions, leaves, tasks, tasks_sampled } = extrapolation;
         // Nearly every orbit has eight solutions.
         let divisor = if unique { 8.0 } else { 1.0 };
@@ -102,7 +100,7 @@ impl Solver {
             estimated_probes: leaves,
             tasks,
             tasks_sampled,
-            run,
+            run: summary.run,
         })
     }
 
@@ -120,24 +118,18 @@ impl Solver {
         Ok(Merged { n, unique, count })
     }
 
-    /// Without a shard, the subtotal is the total, with any symmetry applied.
-    fn run_count(
-        &self,
-        n: u32,
-        shard: Option<Shard>,
-        options: &CountOptions,
-    ) -> Result<ShardCount> {
-        let (unique, shard) = (options.unique && shard.is_none(), shard.unwrap_or(Shard::WHOLE));
+    /// With `unique`, the shard must be the whole count.
+    fn run_count(&self, part: Part, unique: bool, options: &CountOptions) -> Result<ShardCount> {
+        let (n, shard) = part;
         let shaders = move |device: &_| vec![count::gpu::select_shader(n, device)];
+        let run_job = |job: SharedJob| {
+            let (context, subtotal) =
+                (job.context, count::run_shard(job, part, self.seed, options)?);
+            Ok((count::apply_symmetry(context, n, unique, subtotal.solutions)?, subtotal))
+        };
         let cost = CostEstimate::for_count(n, shard);
-        let (subtotal, JobSummary { run, .. }) =
-            self.executor.run_on_all(cost, shaders, |job| {
-                let (context, subtotal) =
-                    (job.context, count::run_shard(job, n, shard, self.seed, options)?);
-                let solutions = count::apply_symmetry(context, n, unique, subtotal.solutions)?;
-                Ok(Subtotal { solutions, ..subtotal })
-            })?;
-        let Subtotal { solutions: subtotal, tasks, tasks_resumed, checkpoint_error } = subtotal;
-        Ok(ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run })
+        let ((subtotal, tasks), summary) = self.executor.run_on_all(cost, shaders, run_job)?;
+        let Subtotal { tasks, tasks_resumed, checkpoint_error, .. } = tasks;
+        Ok(ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run: summary.run })
     }
 }

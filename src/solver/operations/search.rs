@@ -71,10 +71,9 @@ impl Solver {
         self.run_search(CostEstimate::for_search(n), n, |context, processor, seeds| {
             let (solution, start_conflicts, minimal) =
                 repair::repair(context, processor, given, extra_queens, seeds)?;
-            let moved_extras =
-                extra_queens.iter().filter(|&&(row, col)| solution.board().col(row) != Some(col));
-            let moved = check::count_moved_queens(context, given, solution.board())?
-                + moved_extras.count() as u32;
+            let is_moved = |&&(row, col): &&_| solution.board().col(row) != Some(col);
+            let moved = check::count_moved_queens(context, given, solution.board())?;
+            let moved = moved + extra_queens.iter().filter(is_moved).count() as u32;
             let start_conflicts = start_conflicts.unwrap_or(moved);
             let (minimal, moved) = (Some(minimal || moved == 0), Some(moved));
             Ok((solution, Effort { moved, start_conflicts, minimal, ..Effort::default() }))
@@ -107,7 +106,7 @@ impl Solver {
         let n = given.n();
         self.run_search(CostEstimate::for_completion(n), n, |context, processor, seeds| {
             let (solution, start_conflicts) =
-                completion::complete(context, processor, given, forbidden, seeds)?;
+                completion::complete(context, processor, (given, forbidden), seeds)?;
             check::check_forbidden(solution.board().cols(), forbidden)?;
             let moved = check::count_moved_queens(context, given, solution.board())?;
             check_invariant("given queens moved by the completion", 0u32, moved)?;
@@ -133,10 +132,9 @@ impl Solver {
     /// [`InvalidInput`](crate::Error::InvalidInput) if `count` exceeds the number of rows.
     pub fn keep(&self, mut board: Board, count: u32) -> Result<Board> {
         check_range("the number of queens to keep", count, 0..=board.n())?;
-        self.executor.run_on_host(CostEstimate::for_pass(board.n()), |context| {
-            initial::retain_rows(context, &mut board, count, self.seed)
-        })?;
-        Ok(board)
+        let cost = CostEstimate::for_pass(board.n());
+        let retain = |context: &_| initial::retain_rows(context, &mut board, count, self.seed);
+        self.executor.run_on_host(cost, retain).map(|_| board)
     }
 
     /// Runs a search for `n` queens, and withholds its board unless that passes the final check.

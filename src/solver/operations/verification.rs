@@ -11,9 +11,8 @@ impl Solver {
     pub fn verify(&self, board: &Board) -> Result<Verdict> {
         let cost = CostEstimate::for_conflicts(board.n());
         let shaders = |_: &_| vec![verify::gpu::get_shader()];
-        let (conflicts, summary) = self.executor.run(cost, shaders, |context, processor| {
-            verify::count_conflicts(context, processor, board)
-        })?;
+        let (conflicts, summary) =
+            self.executor.run(cost, shaders, |context, it| it.count_conflicts(context, board))?;
         Ok(Verdict { conflicts, run: summary.run })
     }
 
@@ -44,7 +43,7 @@ impl Solver {
         let excess = cols.len() as u64 % u64::from(n);
         check_range("the number of columns after the last board", excess, 0..=0)?;
         let cost = CostEstimate::for_pass(cols.len().try_into().unwrap_or(u32::MAX));
-        let count = |context: &_| verify::count_attacking_pairs(context, cols, n as usize);
+        let count = |context: &_| verify::count_batch_pairs(context, cols, n as usize);
         Ok(self.executor.run_on_host(cost, count)?.0)
     }
 }
