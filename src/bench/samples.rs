@@ -9,7 +9,9 @@ use crate::runtime::Phase;
 use crate::solver::{Backend, Run};
 
 /// A kind of job.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[display(rename_all = "lowercase")]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::{Report, Sample, Workload};
 use crate::gpu::AdapterKind;
 use crate::solver::Backend;
@@ -65,8 +67,7 @@ impl Report {
     /// The version, date and operating system, as far as the export has them.
     pub(super) fn describe_origin(&self) -> String {
         let version = Some(format!("nqueens {}", self.nqueens_version));
-        let parts = [&version, &self.date, &self.os].into_iter().flatten();
-        parts.cloned().collect::<Vec<_>>().join(", ")
+        [&version, &self.date, &self.os].into_iter().flatten().join(", ")
     }
 
     /// The CPU's results and then the adapter's, if it ran.
@@ -78,13 +79,9 @@ impl Report {
             (Backend::Gpu, label, format!("{adapter}, {}", adapter.driver))
         });
         let create_dataset = |(backend, label, description): (Backend, &str, String)| {
-            let mut series = BTreeMap::<JobKey, Series>::new();
-            for &sample in &self.samples {
-                if sample.backend == backend && !sample.warm_up {
-                    let job = (sample.workload, sample.n);
-                    series.entry(job).or_insert(Series(Vec::new())).0.push(sample);
-                }
-            }
+            let samples = self.samples.iter().filter(|it| it.backend == backend && !it.warm_up);
+            let groups = samples.copied().into_group_map_by(|sample| (sample.workload, sample.n));
+            let series = groups.into_iter().map(|(job, samples)| (job, Series(samples))).collect();
             Dataset { label: label.to_owned(), description, series }
         };
         std::iter::once(cpu).chain(gpu).map(create_dataset).collect()

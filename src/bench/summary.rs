@@ -65,14 +65,15 @@ impl_outputs!(Comparison, |_| [], |_| "");
 
 impl Report {
     fn list_notes(&self) -> Vec<String> {
-        let caveat = match self.adapter.as_ref().map(|adapter| adapter.kind) {
-            None => Some("No adapter is used, so only the CPU runs."),
+        let kind = self.adapter.as_ref().map(|adapter| adapter.kind);
+        let caveat = match kind {
+            None => "No adapter is used, so only the CPU runs.",
             Some(AdapterKind::Software) => {
-                Some("The times of a software adapter say nothing about a GPU.")
+                "The times of a software adapter say nothing about a GPU."
             }
-            Some(_) => None,
+            Some(_) => return vec![self.describe_origin()],
         };
-        [self.describe_origin()].into_iter().chain(caveat.map(str::to_owned)).collect()
+        vec![self.describe_origin(), caveat.to_owned()]
     }
 
     /// What holds for the adapter's rows, after an empty line. Without such rows it is empty.

@@ -97,10 +97,9 @@ impl Console {
         }
         let (report, footnotes) = (self.report.take(), self.footnotes.take());
         let message = report.message.as_deref().unwrap_or_default();
+        let encode = || serde_json::to_string(&report).expect("its keys are strings") + "\n";
         let (text, on_stderr) = match () {
-            () if json => {
-                (serde_json::to_string(&report).expect("its keys are strings") + "\n", on_stderr)
-            }
+            () if json => (encode(), on_stderr),
             () if is_proof => (format!("Impossible: {message}.\n{footnotes}"), on_stderr),
             () if is_interrupt => (format!("{message}\n"), true),
             () if is_stopped => (format!("error: {message}\n"), true),

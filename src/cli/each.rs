@@ -64,7 +64,7 @@ impl Input<'_> {
                 Err(error @ Error::SharedRow { .. }) => (error.to_string(), Some("Impossible")),
                 Err(error) => {
                     let (hint, cause) = (hints::get_hint(&error), describe_malformed(error, line)?);
-                    (hints::name_flags(&cause) + &hint, Some("Malformed"))
+                    (hints::name_flags(&cause) + hint, Some("Malformed"))
                 }
             };
             if let Some(verdict) = failure {

@@ -3,18 +3,19 @@
 use nqueens::{AdapterError, Error, InputError};
 
 /// The remedy after a semicolon, or an empty string.
-pub fn get_hint(error: &Error) -> String {
-    let hint = match error {
+pub fn get_hint(error: &Error) -> &'static str {
+    match error {
         Error::NoAdapter(AdapterError::NoneFound) => {
-            "install your card's Vulkan driver, or Mesa's lavapipe for a software adapter (on \
+            "; install your card's Vulkan driver, or Mesa's lavapipe for a software adapter (on \
              Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)"
         }
-        Error::OutOfGpuMemory { .. } => "use --backend cpu",
-        Error::InvalidInput(InputError::EmptyRows { .. }) => "use `nqueens complete`",
-        Error::InvalidInput(InputError::GridTooLarge { .. }) => "use txt or npy, or draw a picture",
-        _ => return String::new(),
-    };
-    format!("; {hint}")
+        Error::OutOfGpuMemory { .. } => "; use --backend cpu",
+        Error::InvalidInput(InputError::EmptyRows { .. }) => "; use `nqueens complete`",
+        Error::InvalidInput(InputError::GridTooLarge { .. }) => {
+            "; use txt or npy, or draw a picture"
+        }
+        _ => "",
+    }
 }
 
 /// Replaces the reader's names for its options with their flags.

@@ -81,17 +81,15 @@ impl CommonOptions {
 
     /// The flags that were given and are not among `supported`.
     pub fn find_ignored_flags(&self, supported: &[CommonOption]) -> impl Iterator<Item = &str> {
-        [
+        let flags = [
             (CommonOption::Gpu, "--backend gpu", self.backend == Some(Backend::Gpu)),
             (CommonOption::Gpu, "--adapter", !self.adapter.is_empty()),
             (CommonOption::SeveralGpus, "a second --adapter", self.adapter.len() > 1),
             (CommonOption::Seed, "--seed", self.seed.is_some()),
             (CommonOption::Base, "--base", self.base.is_some()),
             (CommonOption::Json, "--json", self.json),
-        ]
-        .into_iter()
-        .filter(move |(option, _, is_given)| *is_given && !supported.contains(option))
-        .map(|(_, flag, _)| flag)
+        ];
+        flags.into_iter().filter(move |it| it.2 && !supported.contains(&it.0)).map(|it| it.1)
     }
 
     pub fn build_solver(&self) -> Solver {

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressDrawTarget, ProgressStyle};
+use indicatif::{ProgressBar as Bar, ProgressDrawTarget, ProgressStyle};
 use nqueens::Progress;
 
 const DELAY: Duration = Duration::from_millis(500);
@@ -18,7 +18,7 @@ const MIN_SHOWN_BYTES: u64 = 16 << 20;
 pub struct ProgressBar {
     /// `None` if stderr is not a terminal.
     visible_from: Option<Instant>,
-    bar: Mutex<Option<indicatif::ProgressBar>>,
+    bar: Mutex<Option<Bar>>,
 }
 
 impl ProgressBar {
@@ -48,15 +48,14 @@ impl ProgressBar {
             return;
         }
         let Ok(mut current) = self.bar.lock() else { return };
-        if let Some(bar) = &*current {
-            if bar.message() == label && bar.length() == total {
-                return bar.set_position(done);
-            }
-            bar.finish_and_clear();
+        let is_same_task = |bar: &&Bar| bar.message() == label && bar.length() == total;
+        if let Some(bar) = current.as_ref().filter(is_same_task) {
+            return bar.set_position(done);
         }
+        current.iter().for_each(Bar::finish_and_clear);
         let template = if total.is_some() { FRACTION_TEMPLATE } else { BYTES_TEMPLATE };
         let style = ProgressStyle::with_template(template).expect("the templates are valid");
-        let bar = indicatif::ProgressBar::with_draw_target(total, ProgressDrawTarget::stderr())
+        let bar = Bar::with_draw_target(total, ProgressDrawTarget::stderr())
             .with_style(style.progress_chars("=> "))
             .with_message(label)
             .with_position(done);

@@ -1,5 +1,7 @@
 //! What is needed from a command line even if it does not parse.
 
+use std::ffi::OsStr;
+
 use clap::Subcommand;
 use clap_lex::OsStrExt;
 use nqueens::JobSummary;
@@ -7,7 +9,7 @@ use nqueens::JobSummary;
 use super::commands::Command;
 use super::console::{Console, ReportTarget};
 use super::outcome::Outcome;
-use super::output;
+use super::output::is_stdout;
 
 /// Prints help or a usage error, and returns the exit code.
 pub fn report_usage_error(error: &clap::Error, target: ReportTarget) -> u8 {
@@ -26,8 +28,7 @@ pub fn find_report_target() -> ReportTarget {
     let arguments = clap_lex::RawArgs::from_args();
     let (mut cursor, mut paths) = (arguments.cursor(), Vec::new());
     let (mut json, mut defaults_to_stdout, mut command) = (false, false, None);
-    while let Some(argument) = arguments.next(&mut cursor).filter(|argument| !argument.is_escape())
-    {
+    while let Some(argument) = arguments.next(&mut cursor).filter(|it| !it.is_escape()) {
         let (name, value) = match (argument.to_long(), argument.to_short()) {
             (Some((Ok(name), value)), _) => (name, value),
             (_, Some(mut flags)) => match flags.find(|flag| *flag == Ok('o')) {
@@ -48,12 +49,8 @@ pub fn find_report_target() -> ReportTarget {
             _ => {}
         }
     }
-    let is_stdout = |path: &&std::ffi::OsStr| {
-        output::is_stdout(path.strip_prefix("=").unwrap_or(path).as_ref())
-    };
-    let on_stderr = match &paths[..] {
-        [] => defaults_to_stdout || command == Some("list"),
-        _ => paths.iter().any(is_stdout),
-    };
+    let is_stdout = |path: &&OsStr| is_stdout(path.strip_prefix("=").unwrap_or(path).as_ref());
+    let is_default = paths.is_empty() && (defaults_to_stdout || command == Some("list"));
+    let on_stderr = is_default || paths.iter().any(is_stdout);
     ReportTarget { json, on_stderr }
 }

@@ -7,13 +7,16 @@ use super::certificate::Lines;
 use super::problem::{
     Decision, MAX_UNGUIDED_ROWS, MINOR_DIVISOR, Problem, Strategy, get_budget, return_proof,
 };
-use super::relaxation::{MAX_SQUARES, Relaxation, RelaxationStatus, Snapshot};
+use super::relaxation::{MAX_SQUARES, Relaxation, Snapshot};
 use crate::error::{Proof, Result};
 use crate::residual::{Backtracker, Domains, Order, ResidualProblem, Status};
-use crate::runtime::{Context, Method};
+use crate::runtime::Method;
 use crate::util::random::{SeedStream, hash};
 
 const UNGUIDED_NODE_BUDGET: u64 = 1 << 15;
+
+/// The status of a search, and its queens if that is `Satisfiable`.
+type Outcome = (Status, Vec<(u32, u32)>);
 
 /// Solves the relaxation, and searches under its guidance.
 #[derive(Default)]
@@ -45,8 +48,8 @@ impl Strategy for GuidedSearch {
         let share = if problem.needs_guidance()? { budget } else { budget / MINOR_DIVISOR };
         if !*has_converged {
             match root.resume(context, share.max(get_budget(1)))? {
-                RelaxationStatus::Infeasible => return return_proof(Proof::Relaxation),
-                status => *has_converged = status == RelaxationStatus::Converged,
+                Status::Unsatisfiable => return return_proof(Proof::Relaxation),
+                status => *has_converged = status == Status::Satisfiable,
             }
         }
         self.remaining_steps += i128::from(share);
@@ -58,12 +61,12 @@ impl Strategy for GuidedSearch {
         let mut relaxation = root.clone();
         while self.remaining_steps > 0 {
             self.restart_count += 1;
-            let (first_step, mut queens) = (relaxation.step_count, Vec::new());
+            let first_step = relaxation.step_count;
             let max_failures = 16 * u64::from(get_luby_term(self.restart_count));
-            match search_guided(problem, &mut relaxation, max_failures, seeds, &mut queens)? {
-                Status::Satisfiable => return problem.accept_queens(queens),
-                Status::Unsatisfiable => return return_proof(Proof::Exhausted),
-                Status::Unknown => {}
+            match search_guided(problem, &mut relaxation, max_failures, seeds)? {
+                (Status::Satisfiable, queens) => return problem.accept_queens(queens),
+                (Status::Unsatisfiable, _) => return return_proof(Proof::Exhausted),
+                (Status::Unknown, _) => {}
             }
             self.remaining_steps -= i128::from(relaxation.step_count - first_step);
         }
@@ -87,15 +90,13 @@ fn estimate_descent_steps(row_count: usize, square_count: u64) -> u64 {
     row_count as u64 * square_count * (2 + get_round_count(row_count.max(1))) as u64
 }
 
-/// Searches until `max_failures` dead ends. A solution is added to `queens`. The relaxation keeps
-/// its state.
+/// Searches until `max_failures` dead ends. The relaxation keeps its state.
 fn search_guided(
     problem: &Problem,
     relaxation: &mut Relaxation,
     max_failures: u64,
     seeds: &mut SeedStream,
-    queens: &mut Vec<(u32, u32)>,
-) -> Result<Status> {
+) -> Result<Outcome> {
     let (context, residual) = (problem.setup.context, problem.get_residual()?);
     let root = relaxation.create_snapshot();
     let mut path: Vec<(Lines, Snapshot)> = Vec::new();
@@ -106,10 +107,10 @@ fn search_guided(
         let remaining_rows = residual.get_row_count() - path.len();
         let mut is_viable = relaxation.has_open_lines(remaining_rows);
         if is_viable && remaining_rows <= MAX_UNGUIDED_ROWS {
-            let status = fill_last_rows(context, residual, relaxation, queens)?;
+            let (status, mut queens) = fill_last_rows(problem, relaxation)?;
             if status == Status::Satisfiable {
                 queens.extend(path.iter().map(|&(lines, _)| get_position(residual, lines)));
-                return Ok(status);
+                return Ok((status, queens));
             }
             is_exhaustive &= status == Status::Unsatisfiable;
             is_viable = false;
@@ -129,13 +130,13 @@ fn search_guided(
             relaxation.restore(&snapshot);
             relaxation.remove_squares(|lines| *lines == queen);
         } else if is_exhaustive {
-            return Ok(Status::Unsatisfiable);
+            return Ok((Status::Unsatisfiable, Vec::new()));
         } else {
             break;
         }
     }
     relaxation.restore(&root);
-    Ok(Status::Unknown)
+    Ok((Status::Unknown, Vec::new()))
 }
 
 fn get_position(residual: &ResidualProblem, [row, col, ..]: Lines) -> (u32, u32) {
@@ -154,12 +155,8 @@ fn select_square(relaxation: &Relaxation, seed: u32) -> Lines {
     relaxation.get_active_squares()[best.0 as usize]
 }
 
-fn fill_last_rows(
-    context: &Context,
-    residual: &ResidualProblem,
-    relaxation: &mut Relaxation,
-    queens: &mut Vec<(u32, u32)>,
-) -> Result<Status> {
+fn fill_last_rows(problem: &Problem, relaxation: &mut Relaxation) -> Result<Outcome> {
+    let (context, residual) = (problem.setup.context, problem.get_residual()?);
     let squares = relaxation.get_active_squares().iter();
     let positions = Vec::from_iter(squares.map(|&lines| get_position(residual, lines)));
     let rows = Vec::from_iter(positions.iter().map(|it| it.0).sorted_unstable().dedup());
@@ -172,8 +169,5 @@ fn fill_last_rows(
     let status = search.resume(context, &domains, UNGUIDED_NODE_BUDGET)?;
     relaxation.step_count +=
         (search.node_count + 8 * positions.len() as u64) * domains.get_word_count();
-    if status == Status::Satisfiable {
-        queens.extend(search.iter_queens(&domains));
-    }
-    Ok(status)
+    Ok((status, search.iter_queens(&domains).collect()))
 }

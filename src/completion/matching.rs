@@ -15,7 +15,7 @@ use crate::memory;
 use crate::residual::{BipartiteMatching, ResidualProblem};
 use crate::runtime::{Context, Method};
 use crate::util::bitset;
-use crate::util::random::{SeedStream, reduce_range};
+use crate::util::random::SeedStream;
 
 /// The safe squares of this many rows take 128 MiB.
 pub(super) const MAX_MATCHED: u32 = 1 << 15;
@@ -79,7 +79,7 @@ impl<'a> Matcher<'a> {
 
     fn augment(&mut self, row: usize) -> Result<bool> {
         self.context.check_interrupt()?;
-        let first_word = reduce_range(self.seeds.next_seed(), self.width as u32) as usize;
+        let first_word = self.seeds.sample_below(self.width as u32) as usize;
         let (open, width) = (&self.open, self.width);
         let words = (first_word..width).chain(0..first_word);
         let iter_words = |row| words.clone().map(move |word| (word, open[row * width + word]));
@@ -91,7 +91,6 @@ impl<'a> Matcher<'a> {
         let col = self.pairs.unmatch(row);
         let square = (64 * row * self.width + col) as u64;
         bitset::clear_bit(&mut self.open, square);
-
         if self.augment(row)? {
             return Ok(true);
         }

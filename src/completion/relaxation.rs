@@ -12,7 +12,7 @@ use super::certificate::{Lines, is_refutation};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory;
-use crate::residual::ResidualProblem;
+use crate::residual::{ResidualProblem, Status};
 use crate::runtime::Context;
 use crate::util::random::get_scatter_stride;
 
@@ -24,13 +24,6 @@ const CONVERGED_STEP: f64 = 1e-4;
 
 /// A smaller mass would soon be subnormal, which is slow.
 const MIN_EXPONENT: f64 = -300.0;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum RelaxationStatus {
-    Infeasible,
-    Converged,
-    Unknown,
-}
 
 #[derive(Clone, Default)]
 pub(super) struct Relaxation {
@@ -146,14 +139,12 @@ impl Relaxation {
     pub fn run_round(&mut self) -> f64 {
         let Self { squares, masses, lines, weights, previous_weights, factors, .. } = self;
         let momentum = f64::from(self.momentum_rounds) / f64::from(self.momentum_rounds + 3);
-        let limit =
-            |kind: usize, weight: f64, step: f64| if kind < 2 { step } else { step.min(-weight) };
-        for (kind, line) in
-            (0..4).flat_map(|kind| lines[kind].iter().map(move |&line| (kind, line as usize)))
-        {
-            let step =
-                limit(kind, weights[line], momentum * (weights[line] - previous_weights[line]));
-            previous_weights[line] = weights[line];
+        let limit = |kind, weight: f64, step: f64| if kind < 2 { step } else { step.min(-weight) };
+        let iter_lines = |kind: usize| lines[kind].iter().map(move |&line| (kind, line as usize));
+        for (kind, line) in (0..4).flat_map(iter_lines) {
+            let change =
+                weights[line] - std::mem::replace(&mut previous_weights[line], weights[line]);
+            let step = limit(kind, weights[line], momentum * change);
             if step != 0.0 {
                 weights[line] += step;
                 factors[line] *= libm::exp(step);
@@ -167,7 +158,7 @@ impl Relaxation {
         }
         let (mut max_step, mut alignment) = (0f64, 0.0);
         for kind in 0..4 {
-            for line in lines[kind].iter().map(|&line| line as usize) {
+            for (_, line) in iter_lines(kind) {
                 factors[line] = 1.0;
                 if kind >= 2 && weights[line] == 0.0 && sums[line] <= 1.0 {
                     continue;
@@ -209,8 +200,8 @@ impl Relaxation {
         is_refutation(self.get_active_squares(), &weights)
     }
 
-    /// Continues for about `step_budget` steps. Every row and column must have a square.
-    pub fn resume(&mut self, context: &Context, step_budget: u64) -> Result<RelaxationStatus> {
+    /// Continues for about `step_budget` steps, or to convergence. Every line must have a square.
+    pub fn resume(&mut self, context: &Context, step_budget: u64) -> Result<Status> {
         let end = self.step_count + step_budget;
         while self.step_count < end {
             let (earlier, mut max_step) = (self.create_snapshot(), 0.0);
@@ -219,14 +210,14 @@ impl Relaxation {
                 max_step = self.run_round();
             }
             if max_step < CONVERGED_STEP {
-                return Ok(RelaxationStatus::Converged);
+                return Ok(Status::Satisfiable);
             }
             // The change lacks the offset that the entropy adds, so it is often a certificate sooner.
             if self.is_refuted(Some(&earlier)) || self.is_refuted(None) {
-                return Ok(RelaxationStatus::Infeasible);
+                return Ok(Status::Unsatisfiable);
             }
             self.recompute_masses();
         }
-        Ok(RelaxationStatus::Unknown)
+        Ok(Status::Unknown)
     }
 }

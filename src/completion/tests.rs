@@ -7,6 +7,8 @@ use crate::error::{Error, Proof};
 use crate::model::{Board, Forbidden};
 use crate::runtime::Cpu;
 
+type Names = HashSet<String>;
+
 /// Whether the empty rows of `cols` can be filled. It fills the row with the fewest squares first.
 fn is_solvable(cols: &mut [u32], forbidden: &Forbidden) -> bool {
     let n = cols.len() as u32;
@@ -39,14 +41,11 @@ fn block_randomly(n: u32, shape: [u32; 3], seeds: &mut SeedStream) -> Forbidden 
     }))
 }
 
-/// The verdict of `strategy` within `round_count` rounds: `None` for a checked solution, and
-/// otherwise a proof. A strategy's smaller puzzles go to the whole portfolio.
-fn decide(
-    mut strategy: impl Strategy,
-    n: u32,
-    forbidden: &Forbidden,
-    round_count: u32,
-) -> Option<(Option<Proof>, Method)> {
+/// `None` if undecided. A checked solution has no proof.
+type Verdict = Option<(Option<Proof>, Method)>;
+
+/// A strategy's smaller puzzles go to the whole portfolio.
+fn decide(mut strategy: impl Strategy, n: u32, forbidden: &Forbidden, round_count: u32) -> Verdict {
     let (context, given, seeds) =
         (&Context::for_test(), &Board::empty(n).unwrap(), &mut SeedStream::new(1));
     let setup = Setup { context, backend: &Cpu, forbidden, portfolio: run_portfolio };
@@ -68,12 +67,12 @@ fn list_verdicts<S: Strategy>(
     create: fn() -> S,
     n: u32,
     open_counts: &[u32],
-    round_count: u32,
-) -> HashSet<String> {
+    rounds: u32,
+) -> Names {
     let mut verdicts = HashSet::new();
     for (&open_count, seed) in open_counts.iter().cycle().zip(0..60) {
         let forbidden = block_randomly(n, [n, n, open_count], &mut SeedStream::new(seed));
-        if let Some((proof, method)) = decide(create(), n, &forbidden, round_count) {
+        if let Some((proof, method)) = decide(create(), n, &forbidden, rounds) {
             let expected = is_solvable(&mut vec![Board::EMPTY; n as usize], &forbidden);
             assert_eq!(proof.is_none(), expected, "N = {n}, seed {seed}: {proof:?}");
             let name = proof.map_or("Solved".to_owned(), |proof| format!("{proof:?}"));
@@ -84,7 +83,7 @@ fn list_verdicts<S: Strategy>(
 }
 
 #[track_caller]
-fn assert_includes(verdicts: HashSet<String>, expected: &[&str]) {
+fn assert_includes(verdicts: Names, expected: &[&str]) {
     assert!(expected.iter().all(|&verdict| verdicts.contains(verdict)), "{verdicts:?}");
 }
 

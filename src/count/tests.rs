@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::Shard;
 use super::cpu::CpuCounter;
 use super::halves;
@@ -10,12 +12,11 @@ use super::task::{Catalog, ColSet, TableRows, Task};
 use crate::runtime::Context;
 use crate::util::bitset::{iter_ones, low_bits};
 
+/// A row, with a column or a set of columns.
+type Pair = (u32, u32);
+
 /// Every way to give each of `rows` one of its columns, without an attack. It knows no colors.
-fn visit_placements(
-    rows: &[(u32, u32)],
-    queens: &mut Vec<(u32, u32)>,
-    visit: &mut impl FnMut(&[(u32, u32)]),
-) {
+fn visit_placements(rows: &[Pair], queens: &mut Vec<Pair>, visit: &mut impl FnMut(&[Pair])) {
     let Some((&(row, cols), rest)) = rows.split_first() else { return visit(queens) };
     for col in iter_ones(cols.into()) {
         if queens.iter().all(|it| it.1 != col && it.1.abs_diff(col) != it.0.abs_diff(row)) {
@@ -24,6 +25,10 @@ fn visit_placements(
             queens.pop();
         }
     }
+}
+
+fn get_factor(key: u16, threshold: u16) -> u64 {
+    u64::from(key >= threshold) + u64::from(key > threshold)
 }
 
 /// The columns of the board that a set of `parity` stands for.
@@ -60,13 +65,12 @@ fn count_by_backtracking(catalog: &Catalog, task: &Task) -> u128 {
                     queens.iter().filter(|(row, col)| col % 2 == 1 && (row + step) % 2 == 1);
                 let entry: usize = inner.map(|queen| 1 << (queen.1 / 2)).sum();
                 let key = catalog.entry_keys[task.get_first_key(catalog) + entry / 2];
-                sum += (u128::from(key >= threshold) + u128::from(key > threshold))
-                    << u32::from(index < task.doubled_end);
+                sum += get_factor(key, threshold) << u32::from(index < task.doubled_end);
             });
         }
         even_col_rows = (even_col_rows << 1 | even_col_rows >> (n - 1)) & low_bits(n) as u32;
     }
-    sum * u128::from(task.weight)
+    u128::from(sum) * u128::from(task.weight)
 }
 
 pub(super) fn list_tasks(plan: &Plan) -> impl Iterator<Item = Task> {
@@ -113,11 +117,8 @@ fn products_of_large_boards_match_backtracking() {
                 let (mut rows, mut board_rows) = (counter.list_rows(&table), Vec::new());
                 for (depth, row) in rows[0].iter_mut().enumerate() {
                     let is_fixed = depth + 5 < outer.count_ones() as usize;
-                    row.open_cols = if is_fixed {
-                        1 << cols.remove(depth % cols.len())
-                    } else {
-                        cols.iter().map(|col| 1 << col).sum()
-                    };
+                    let fixed_col = is_fixed.then(|| 1 << cols.remove(depth % cols.len()));
+                    row.open_cols = fixed_col.unwrap_or(cols.iter().map(|col| 1 << col).sum());
                     board_rows.push((2 * row.anti_shift + side, expand_cols(row.open_cols, 0)));
                 }
                 board_rows
@@ -130,8 +131,7 @@ fn products_of_large_boards_match_backtracking() {
             });
             let weigh = |(&cols, &count): (&u32, &u64)| {
                 let key = catalog.entry_keys[task.get_first_key(catalog) + cols as usize / 2];
-                let factor =
-                    u64::from(key >= col_set.threshold) + u64::from(key > col_set.threshold);
+                let factor = get_factor(key, col_set.threshold);
                 count * second.get(&(cols ^ odd_mask)).unwrap_or(&0) * factor
             };
             let expected = first.iter().map(weigh).sum::<u64>()
@@ -150,11 +150,7 @@ fn products_of_large_boards_match_backtracking() {
 /// weights must then add up to the number of such pairs, though most of those have no solution.
 #[test]
 fn weights_cover_every_choice_of_rows_and_columns_once() {
-    let choose = |n: u32, k: u32| {
-        (0..k).fold(u128::from(k <= n), |count, index| {
-            count * u128::from(n.saturating_sub(index)) / u128::from(index + 1)
-        })
-    };
+    let choose = |n: u32, k: u32| (0..n).combinations(k as usize).count() as u128;
     for n in 1..=22 {
         let plan = Plan::new(n, Shard::WHOLE);
         let (catalog, [even_count, odd_count]) = (&plan.catalog, plan.catalog.get_col_counts());
@@ -167,14 +163,11 @@ fn weights_cover_every_choice_of_rows_and_columns_once() {
             let size = task.chain[0].outer.count_ones();
             for index in task.col_sets.clone() {
                 let threshold = catalog.col_sets[index].threshold;
-                let factor_sum = *factor_sums.entry(index).or_insert_with(|| {
-                    let sets =
-                        (0..1usize << odd_count).filter(|set| set.count_ones() == size - n % 2);
-                    let keys =
-                        sets.map(|set| catalog.entry_keys[task.get_first_key(catalog) + set / 2]);
-                    keys.map(|key| u128::from(key >= threshold) + u128::from(key > threshold))
-                        .sum::<u128>()
-                });
+                let sets = (0..1usize << odd_count).filter(|set| set.count_ones() == size - n % 2);
+                let keys =
+                    sets.map(|set| catalog.entry_keys[task.get_first_key(catalog) + set / 2]);
+                let factors = keys.map(|key| u128::from(get_factor(key, threshold)));
+                let factor_sum = *factor_sums.entry(index).or_insert_with(|| factors.sum::<u128>());
                 let weight = (task.chain.len() as u128 - 1) * u128::from(task.weight) * factor_sum;
                 *weights.entry(get_class(size)).or_default() +=
                     weight << u32::from(index < task.doubled_end);

@@ -102,17 +102,16 @@ impl Canvas {
 
     fn encode_svg(&self) -> io::Result<Vec<u8>> {
         let [width, height] = self.size;
-        let mut document = Document::new().set("width", width).set("height", height);
-        let background =
-            Path::new().set("d", format!("M0,0H{width}V{height}H0")).set("fill", "white");
-        document = document.set("viewBox", (0, 0, width, height)).add(background);
+        let background = Path::new().set("d", format!("M0,0H{width}V{height}H0"));
+        let mut document = Document::new().add(background.set("fill", "white"));
+        document = document.set("width", width).set("height", height);
+        document = document.set("viewBox", (0, 0, width, height)).set("font-family", "sans-serif");
         for element in &self.elements {
             match element {
                 Element::Shape(outlines, color, stroke_width, tooltip) => {
                     let format_point = |[x, y]: &Point| format!("{x:.1},{y:.1}");
-                    let data = outlines
-                        .iter()
-                        .map(|it| format!("M{}", it.iter().map(format_point).join(" ")));
+                    let format_outline = |it: &Outline| it.iter().map(format_point).join(" ");
+                    let data = outlines.iter().flat_map(|it| ["M".into(), format_outline(it)]);
                     let color = format!("#{:02x}", color.iter().format(""));
                     let mut path = Path::new().set("d", String::from_iter(data));
                     tooltip.iter().for_each(|text| path.append(Title::new(text)));
@@ -137,11 +136,7 @@ impl Canvas {
                 }
             }
         }
-        Ok(document
-            .set("font-family", "sans-serif")
-            .set("stroke-linecap", "round")
-            .to_string()
-            .into())
+        Ok(document.set("stroke-linecap", "round").to_string().into())
     }
 
     fn encode_png(&self) -> io::Result<Vec<u8>> {
@@ -156,14 +151,12 @@ impl Canvas {
                 Element::Shape(ref outlines, color, width, _) => {
                     // The rasteriser's cost is superlinear in the size of a path.
                     for path in outlines.chunks(32).filter_map(build_path) {
+                        let stroke = Stroke { line_cap: LineCap::Round, ..Stroke::default() };
                         let paint = &create_paint(color, u8::MAX);
-                        let Some(width) = width.map(|width| width as f32) else {
-                            pixmap.fill_path(&path, paint, FillRule::Winding, scale, None);
-                            continue;
-                        };
-                        let stroke =
-                            Stroke { width, line_cap: LineCap::Round, ..Stroke::default() };
-                        pixmap.stroke_path(&path, paint, &stroke, scale, None);
+                        match width.map(|width| Stroke { width: width as f32, ..stroke }) {
+                            Some(stroke) => pixmap.stroke_path(&path, paint, &stroke, scale, None),
+                            None => pixmap.fill_path(&path, paint, FillRule::Winding, scale, None),
+                        }
                     }
                 }
                 Element::Text([x, y], anchor, size, ref text) => {
@@ -209,9 +202,7 @@ fn draw_text(pixmap: &mut Pixmap, font: &FontRef, metrics: [f32; 3], anchor: Anc
         outline.draw(|dx, dy, coverage| {
             let paint = &create_paint([0; 3], (255.0 * coverage) as u8);
             let pixel = Rect::from_xywh(corner.x + dx as f32, corner.y + dy as f32, 1.0, 1.0);
-            pixel
-                .into_iter()
-                .for_each(|it| pixmap.fill_rect(it, paint, Transform::identity(), None));
+            pixel.inspect(|&it| pixmap.fill_rect(it, paint, Transform::identity(), None));
         });
     }
 }

@@ -17,11 +17,8 @@ const ZERO_Y: f64 = 420.0;
 const X_INTERVALS: u32 = 5;
 const MAX_POINTS: usize = 2000;
 
-const PHASES: [(Phase, &str); 3] = [
-    (Phase::Settle, "conflict removal"),
-    (Phase::Deal, "greedy assignment"),
-    (Phase::Eject, "ejection chains"),
-];
+const PHASES: [Phase; 3] = [Phase::Settle, Phase::Deal, Phase::Eject];
+const LABELS: [&str; 3] = ["conflict removal", "greedy assignment", "ejection chains"];
 
 /// Writes an SVG plot of the unassigned rows over time, from a
 /// [`JobSummary::trace`](crate::JobSummary::trace).
@@ -55,7 +52,7 @@ pub fn draw_convergence(output: impl Write, trace: &[TracePoint]) -> Result<()> 
     let groups = trace.chunks(trace.len().div_ceil(MAX_POINTS));
     let points: Vec<_> = groups.filter_map(<[_]>::last).collect();
     plot.add_line(Vec::from_iter(points.iter().map(|point| get_position(point))), [0x99; 3]);
-    for (index, (phase, label)) in PHASES.into_iter().enumerate() {
+    for (index, (phase, label)) in PHASES.into_iter().zip(LABELS).enumerate() {
         let color = get_series_color(index);
         plot.add_legend_entry([X_PIXELS[0] + 200.0 * index as f64, 54.0], color, label);
         for point in points.iter().filter(|point| point.phase == phase) {

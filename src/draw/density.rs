@@ -63,10 +63,8 @@ fn list_colors(drawing: &Drawing) -> Vec<Color> {
     let (n, bin_count) = (u64::from(drawing.board.n()), drawing.board.n().min(MAX_BINS));
     let get_bin = |index: u32| (u64::from(index) * u64::from(bin_count) / n) as usize;
     let mut counts = count_queens(drawing.board, bin_count);
-    drawing
-        .extra_queens
-        .iter()
-        .for_each(|it| counts[get_bin(it.0) * bin_count as usize + get_bin(it.1)] += 1);
+    let get_index = |&(row, col): &Square| get_bin(row) * bin_count as usize + get_bin(col);
+    drawing.extra_queens.iter().for_each(|queen| counts[get_index(queen)] += 1);
     // The shades span the counts that occur, so that variation shows however many queens a bin has.
     let min_count = counts.iter().copied().filter(|&count| count > 0).min().unwrap_or(0);
     let max_count = counts.iter().copied().max().unwrap_or(0);
@@ -86,9 +84,8 @@ fn list_colors(drawing: &Drawing) -> Vec<Color> {
 }
 
 pub(super) fn blend_colors([first, second]: [Color; 2], fraction: f32) -> Color {
-    [0, 1, 2].map(|it| {
-        (f32::from(first[it]) * (1.0 - fraction) + f32::from(second[it]) * fraction) as u8
-    })
+    let blend = |from: u8, to: u8| f32::from(from) * (1.0 - fraction) + f32::from(to) * fraction;
+    [0, 1, 2].map(|channel| blend(first[channel], second[channel]) as u8)
 }
 
 /// Paints a board of `n` from the colors of its square bins, row by row.

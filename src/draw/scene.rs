@@ -65,11 +65,8 @@ impl Scene {
             let x = left + (percentage - min) as f64 * unit_pixels;
             let anchor = if x + 50.0 > left + width { Anchor::End } else { Anchor::Middle };
             canvas.add_line([[x, bottom], [x, bottom + 4.0]], [0; 3]);
-            canvas.add_text(
-                [x, bottom + MARGIN + FONT_SIZE / 2.0],
-                anchor,
-                format!("{percentage}%"),
-            );
+            let y = bottom + MARGIN + FONT_SIZE / 2.0;
+            canvas.add_text([x, y], anchor, format!("{percentage}%"));
         }
     }
 
@@ -86,9 +83,8 @@ impl Scene {
 
     /// A copy of `outlines`, which are in a unit square, on each of `squares`.
     pub fn place_outlines(&self, squares: &[Square], outlines: &[Outline]) -> Vec<Outline> {
-        let pairs = itertools::iproduct!(squares, outlines);
-        pairs
-            .map(|(&at, points)| points.iter().map(|&it| self.get_point(at, it)).collect())
-            .collect()
+        let place =
+            |at, points: &Outline| points.iter().map(|&it| self.get_point(at, it)).collect();
+        itertools::iproduct!(squares, outlines).map(|(&at, points)| place(at, points)).collect()
     }
 }

@@ -53,10 +53,9 @@ impl Controller {
         let usage: u64 = read(self.usage)?.trim().parse().ok()?;
         let statistics = read("memory.stat").unwrap_or_default();
         let entries = statistics.lines().filter_map(|line| line.split_once(' '));
-        let reclaimable = entries
-            .filter(|(key, _)| self.reclaimable.contains(key))
-            .filter_map(|(_, bytes)| bytes.parse::<u64>().ok());
-        Some(limit.saturating_sub(usage.saturating_sub(reclaimable.sum())))
+        let reclaimable = entries.filter(|(key, _)| self.reclaimable.contains(key));
+        let bytes = reclaimable.filter_map(|(_, bytes)| bytes.parse::<u64>().ok()).sum();
+        Some(limit.saturating_sub(usage.saturating_sub(bytes)))
     }
 }
 

@@ -182,24 +182,20 @@ impl Report {
 
     /// Records the sums of the totals of `files`, and with several of them, each file.
     pub fn record_files(&mut self, files: Vec<FileReport>, boards: Vec<BoardReport>) {
-        let sum =
-            |get_count: fn(&SetVerdict) -> u64| files.iter().map(|file| get_count(&file.set)).sum();
-        match &files[..] {
-            [file] => self.record_set(&file.set, boards),
-            _ => {
-                let totals = SetVerdict {
-                    board_count: sum(|set| set.board_count),
-                    valid_count: sum(|set| set.valid_count),
-                    malformed_count: sum(|set| set.malformed_count),
-                    distinct_count: sum(|set| set.distinct_count),
-                    missing_count: files.iter().map(|file| file.set.missing_count).sum(),
-                    ..SetVerdict::default()
-                };
-                self.record_set(&totals, boards);
-                (self.notation, self.base, self.missing, self.files) =
-                    (None, None, None, Some(files));
-            }
+        if let [file] = &files[..] {
+            return self.record_set(&file.set, boards);
         }
+        let sum = |get: fn(&SetVerdict) -> u64| files.iter().map(|file| get(&file.set)).sum();
+        let totals = SetVerdict {
+            board_count: sum(|set| set.board_count),
+            valid_count: sum(|set| set.valid_count),
+            malformed_count: sum(|set| set.malformed_count),
+            distinct_count: sum(|set| set.distinct_count),
+            missing_count: files.iter().map(|file| file.set.missing_count).sum(),
+            ..SetVerdict::default()
+        };
+        self.record_set(&totals, boards);
+        (self.notation, self.base, self.missing, self.files) = (None, None, None, Some(files));
     }
 
     /// Records how the input was read. Rows in later records are numbered from its base.

@@ -27,13 +27,12 @@ pub fn count_batch_pairs(context: &Context, cols: &[impl Integer], n: usize) -> 
         dispatch!(context.simd, simd => {
             for (cols, counts) in cols.chunks(step_boards * n).zip(counts.chunks_mut(step_boards)) {
                 convert_cols(cols, n as u32, &mut converted)?;
-                match &mut pairwise {
-                    Some(pairwise) => pairwise.count(simd, &converted, counts),
-                    None => {
-                        for (board, count) in converted.chunks(n).zip(counts) {
-                            *count = counters.count_board_pairs(board)?;
-                        }
-                    }
+                if let Some(pairwise) = &mut pairwise {
+                    pairwise.count(simd, &converted, counts);
+                    continue;
+                }
+                for (board, count) in converted.chunks(n).zip(counts) {
+                    *count = counters.count_board_pairs(board)?;
                 }
             }
             Ok(())

@@ -88,12 +88,14 @@ impl LineCounters {
                 others.filter(|it| it.0 != queen.0).filter_map(|it| Attack::between(queen, it));
             attacks.min_by_key(|attack| attack.rows)
         });
+        let empty_rows = board.n() - board.placed();
+        let first_shared_row = extras.first().map(|queen| queen.0);
         Ok(Conflicts {
-            empty_rows: board.n() - model::count_queens(cols),
+            empty_rows,
             attacking_pairs,
             attacked_queens,
             first_attack,
-            first_shared_row: extras.first().map(|queen| queen.0),
+            first_shared_row,
         })
     }
 }

@@ -107,10 +107,8 @@ impl CoverSearch {
             }
             self.lines[line].failure_count += 1;
             self.failure_count += 1;
-            let Some(depth) = self.path.iter().rposition(|&(.., has_alternative)| has_alternative)
-            else {
-                return Ok(Status::Unsatisfiable);
-            };
+            let depth = self.path.iter().rposition(|&(.., has_alternative)| has_alternative);
+            let Some(depth) = depth else { return Ok(Status::Unsatisfiable) };
             let refuted_square = self.path[depth].0;
             self.backtrack_to(depth);
             self.close_square(refuted_square);
@@ -146,9 +144,7 @@ impl CoverSearch {
         self.step_count += self.required.len() as u64;
         let get_priority = |&line: &usize| match self.lines[line] {
             LineState { open_count: count @ 0..=1, .. } => count as f64 - 2.0,
-            LineState { open_count, failure_count, .. } => {
-                open_count as f64 / (failure_count + 1) as f64
-            }
+            ref state => state.open_count as f64 / (state.failure_count + 1) as f64,
         };
         let pending = self.required.iter().copied().filter(|&line| !self.lines[line].has_queen);
         pending.min_by(|a, b| get_priority(a).total_cmp(&get_priority(b)))

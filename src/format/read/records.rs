@@ -111,12 +111,10 @@ impl Splitter<'_> {
             }
             Open::Nothing if is_set && self.settings.fields.board.is_none() => {
                 scan_lines(source, delimiter, width, &mut cells)?;
-                (line..).zip(cells.values.chunks(width)).try_for_each(|(line, list)| {
-                    self.emit(Draft::new(
-                        line,
-                        Ok(Body::List(Cells::new(list.into()), Syntax::Bare)),
-                    ))
-                })
+                let create_body =
+                    |list: &[u32]| Ok(Body::List(Cells::new(list.into()), Syntax::Bare));
+                let mut bodies = (line..).zip(cells.values.chunks(width).map(create_body));
+                bodies.try_for_each(|(line, body)| self.emit(Draft::new(line, body)))
             }
             _ => Ok(()),
         }
