@@ -45,9 +45,7 @@ fn add_panel(plot: &mut Canvas, [left, top]: [f64; 2], workload: Workload, datas
     let jobs = (workload, 0)..=(workload, u32::MAX);
     let lines = datasets.iter().map(|it| it.series.range(jobs.clone()).map(|(_, series)| series));
     let lines: Vec<Vec<&Series>> = lines.map(Vec::from_iter).collect();
-    let get_range = |series: &Series| {
-        series.get_range_s().map(|seconds| series.get_first_sample().get_throughput(seconds))
-    };
+    let get_range = |it: &Series| it.get_range_s().map(|s| it.get_first_sample().get_throughput(s));
     let (x_pixels, y_pixels) = (X_PIXELS.map(|x| left + x), Y_PIXELS.map(|y| top + y));
     let y_axis =
         LogAxis::new(lines.iter().flatten().flat_map(|series| get_range(series)), y_pixels);

@@ -36,14 +36,12 @@ impl Plan {
     /// The jobs, each once and in the order of a table.
     fn list_jobs(&self, adapter_kind: Option<AdapterKind>) -> Result<Vec<(Workload, u32)>> {
         // The sizes lie on both sides of the one at which a GPU overtakes the CPU.
-        let (default_sizes, default_count_sizes): (&[u32], &[u32]) = match adapter_kind {
-            Some(AdapterKind::Software) => (&[10_000, 100_000, 1_000_000], &[13, 14, 15]),
-            Some(AdapterKind::Discrete) => {
-                (&[100_000, 1_000_000, 10_000_000, 100_000_000], &[13, 15, 17, 19])
-            }
-            _ => (&[100_000, 1_000_000, 10_000_000], &[13, 15, 17]),
+        let (exponents, default_count_sizes): (_, &[u32]) = match adapter_kind {
+            Some(AdapterKind::Software) => (4..=6, &[13, 14, 15]),
+            Some(AdapterKind::Discrete) => (5..=8, &[13, 15, 17, 19]),
+            _ => (5..=7, &[13, 15, 17]),
         };
-        let sizes = self.sizes.as_deref().unwrap_or(default_sizes);
+        let sizes = self.sizes.clone().unwrap_or(exponents.map(|it| 10u32.pow(it)).collect());
         sizes.iter().try_for_each(|&n| check_range("N", n, 4..=u32::MAX))?;
         let count_sizes = self.count_sizes.as_deref().unwrap_or(default_count_sizes);
         let sample_sizes: &[u32] = match adapter_kind {

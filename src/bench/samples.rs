@@ -10,7 +10,7 @@ use crate::solver::{Backend, Run};
 
 /// A kind of job.
 #[derive(
-    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display,
 )]
 #[display(rename_all = "lowercase")]
 #[serde(rename_all = "snake_case")]

@@ -1,5 +1,6 @@
 //! The remedy for a library error, in terms of commands and flags.
 
+use nqueens::Error::InvalidInput;
 use nqueens::{AdapterError, Error, InputError};
 
 /// The remedy after a semicolon, or an empty string.
@@ -10,10 +11,8 @@ pub fn get_hint(error: &Error) -> &'static str {
              Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)"
         }
         Error::OutOfGpuMemory { .. } => "; use --backend cpu",
-        Error::InvalidInput(InputError::EmptyRows { .. }) => "; use `nqueens complete`",
-        Error::InvalidInput(InputError::GridTooLarge { .. }) => {
-            "; use txt or npy, or draw a picture"
-        }
+        InvalidInput(InputError::EmptyRows { .. }) => "; use `nqueens complete`",
+        InvalidInput(InputError::GridTooLarge { .. }) => "; use txt or npy, or draw a picture",
         _ => "",
     }
 }

@@ -8,14 +8,12 @@ const SYNTAX_HINT: &str = "write a whole number, as in 19000000, 19_000_000, 19M
 /// A whole number, zero included.
 pub fn parse_integer(text: &str) -> Result<u64, String> {
     let text = text.trim().to_lowercase().replace('_', "");
-    let suffixes = [("k", 3), ("m", 6), ("g", 9), ("b", 9), ("t", 12)];
+    let suffixes = [("k", 3u32), ("m", 6), ("g", 9), ("b", 9), ("t", 12)];
     let suffixed =
         suffixes.iter().find_map(|&(suffix, zeros)| Some((text.strip_suffix(suffix)?, zeros)));
     let (mantissa, exponent) = match (suffixed, text.split_once('e')) {
         (Some(scaled), _) => scaled,
-        (_, Some((mantissa, exponent))) => {
-            (mantissa, exponent.parse::<u32>().map_err(|_| SYNTAX_HINT)?)
-        }
+        (_, Some((digits, exponent))) => (digits, exponent.parse().map_err(|_| SYNTAX_HINT)?),
         _ => (text.as_str(), 0),
     };
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));

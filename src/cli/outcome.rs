@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use nqueens::report::Status::Counted;
 use nqueens::report::{AdapterReport, BoardReport, FileReport, Report, Status};
 use nqueens::selftest::CheckResult;
 use nqueens::{
@@ -141,9 +142,7 @@ impl Outcome {
                 report.status = Some(Status::Impossible);
                 report.message = Some(error.to_string());
             }
-            Self::NoCompletion => {
-                (report.status, report.solutions) = (Some(Status::Counted), Some(0))
-            }
+            Self::NoCompletion => (report.status, report.solutions) = (Some(Counted), Some(0)),
             Self::Listed(status, count, summary) => {
                 (report.status, report.solutions) = (Some(status), Some(count.into()));
                 report.record_summary(&summary);

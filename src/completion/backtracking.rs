@@ -46,9 +46,8 @@ impl Strategy for Backtracking {
         while spent_words < word_budget {
             spent_words += SLICE_WORDS * self.subtrees.len() as u64;
             let node_budget = (SLICE_WORDS / word_count).max(1);
-            let statuses = context.try_parallel_map(&mut self.subtrees, |subtree| {
-                subtree.resume(context, domains, node_budget)
-            })?;
+            let resume = |subtree: &mut Backtracker| subtree.resume(context, domains, node_budget);
+            let statuses = context.try_parallel_map(&mut self.subtrees, resume)?;
             if let Some(winner) = statuses.iter().position(|&it| it == Status::Satisfiable) {
                 return problem.accept_queens(self.subtrees[winner].iter_queens(domains));
             }
@@ -61,10 +60,9 @@ impl Strategy for Backtracking {
             self.slice_count += 1;
             while self.subtrees.len() < (self.slice_count / 2).min(max_subtrees as usize) {
                 let largest = self.subtrees.iter_mut().min_by_key(|it| it.get_root_depth());
-                let Some(subtree) = largest.map_or(Ok(None), |it| it.split(domains))? else {
-                    break;
-                };
-                self.subtrees.push(subtree);
+                let part = largest.map_or(Ok(None), |subtree| subtree.split(domains))?;
+                let Some(part) = part else { break };
+                self.subtrees.push(part);
             }
         }
         Ok(None)

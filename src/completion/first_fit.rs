@@ -161,9 +161,8 @@ fn fill_first_fit(problem: &Problem, variant: usize, cols: &mut [u32]) -> Result
             }
             None => failure_count += 1,
         }
-        if failure_count > MAX_FAILURES
-            || scanned_words > 8 * row_index + 4 * (MAX_FAILURES + 4) * words.len()
-        {
+        let word_budget = 8 * row_index + 4 * (MAX_FAILURES + 4) * words.len();
+        if failure_count > MAX_FAILURES || scanned_words > word_budget {
             return Ok(false);
         }
     }

@@ -1,6 +1,8 @@
 //! Depth-first search that takes the heaviest square of the [`Relaxation`] first, and prunes with
 //! its certificates. Backtracking fills the last rows.
 
+use std::iter::zip;
+
 use itertools::Itertools;
 
 use super::certificate::Lines;
@@ -122,9 +124,8 @@ fn search_guided(
         if is_viable {
             let queen = select_square(relaxation, seeds.next_seed());
             path.push((queen, relaxation.create_snapshot()));
-            relaxation.remove_squares(|lines| {
-                (0..4).fold(false, |shares, kind| shares | (lines[kind] == queen[kind]))
-            });
+            relaxation
+                .remove_squares(|it| zip(it, &queen).fold(false, |any, (a, b)| any | (a == b)));
         } else if let Some((queen, snapshot)) = path.pop() {
             failure_count += 1;
             relaxation.restore(&snapshot);

@@ -168,13 +168,12 @@ fn list_rotations(set: u32, width: u32, rotates: bool) -> impl Iterator<Item = u
 
 /// As [`list_rotations`], with the reversal of each.
 fn list_images(set: u32, width: u32, rotates: bool) -> impl Iterator<Item = u32> {
-    [set, reverse_set(set, width)]
-        .into_iter()
-        .flat_map(move |it| list_rotations(it, width, rotates))
+    let sets = [set, reverse_set(set, width)].into_iter();
+    sets.flat_map(move |set| list_rotations(set, width, rotates))
 }
 
-fn reverse_set(set: u32, width: u32) -> u32 {
-    set.reverse_bits() >> (32 - width)
+pub(super) fn reverse_set(set: u32, width: u32) -> u32 {
+    set.reverse_bits().unbounded_shr(32 - width)
 }
 
 /// Moves bit i to bit 2i.

@@ -208,13 +208,9 @@ impl Pool<'_> {
         match &self.algorithm {
             Algorithm::Color(plan) => {
                 let mut counter = CpuCounter::new(self.context, &plan.catalog);
-                Box::new(move |position| {
-                    plan.get_task(position).map_or(Ok(0), |task| counter.count_task(&task))
-                })
+                Box::new(move |it| plan.get_task(it).map_or(Ok(0), |it| counter.count_task(&it)))
             }
-            Algorithm::Halves(plan) => {
-                Box::new(|it| halves::count_position(self.context, plan, it))
-            }
+            Algorithm::Halves(plan) => Box::new(|it| plan.count_position(self.context, it)),
         }
     }
 

@@ -83,9 +83,8 @@ pub(super) fn count_on_cpu(plan: &Plan, task: &Task) -> u128 {
 
 #[test]
 fn each_task_matches_backtracking_at_every_simd_level() {
-    for (n, max_task_count) in
-        (1..=13).map(|n| (n, usize::MAX)).chain([(14, 20), (15, 40), (16, 2), (17, 4)])
-    {
+    let large_sizes = [(14, 20), (15, 40), (16, 2), (17, 4)];
+    for (n, max_task_count) in (1..=13).map(|n| (n, usize::MAX)).chain(large_sizes) {
         let (plan, mut sum) = (Plan::new(n, Shard::WHOLE), 0);
         for task in list_tasks(&plan).take(max_task_count) {
             let expected = count_by_backtracking(&plan.catalog, &task);
@@ -193,8 +192,7 @@ fn colors_and_halves_give_the_same_totals() {
     let context = Context::for_test();
     for n in 1..=16 {
         let old_plan = halves::Plan::new(&context, n, Shard::WHOLE, 0).unwrap();
-        let count_halves =
-            |position| halves::count_position(&context, &old_plan, position).unwrap();
+        let count_halves = |position| old_plan.count_position(&context, position).unwrap();
         let expected: u128 = (0..old_plan.order.task_count).map(count_halves).sum();
         let plan = Plan::new(n, Shard::WHOLE);
         let found: u128 = list_tasks(&plan).map(|task| count_on_cpu(&plan, &task)).sum();

@@ -95,10 +95,9 @@ fn get_directory(target: &Path) -> &Path {
 fn get_free_bytes(_directory: &Path) -> Option<u64> {
     // A file system without a size, such as ramfs, reports no blocks.
     #[cfg(target_os = "linux")]
-    return rustix::fs::statvfs(_directory)
-        .ok()
-        .filter(|stat| stat.f_blocks > 0)
-        .map(|stat| stat.f_bavail.saturating_mul(stat.f_frsize));
+    let stat = rustix::fs::statvfs(_directory).ok().filter(|stat| stat.f_blocks > 0)?;
+    #[cfg(target_os = "linux")]
+    return Some(stat.f_bavail.saturating_mul(stat.f_frsize));
     #[cfg(not(target_os = "linux"))]
     None
 }

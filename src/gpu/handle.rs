@@ -126,9 +126,8 @@ impl DeviceCache {
         let request = (self.adapter_queries.first().cloned(), self.max_segment_bytes);
         let load = move || {
             let device = loading.open_device(request, on_probed.is_some());
-            _ = loading
-                .result
-                .set(device.and_then(|it| loading.prepare(&it, &shaders, on_probed).map(|()| it)));
+            let prepare = |it: Arc<Device>| loading.prepare(&it, &shaders, on_probed).map(|()| it);
+            _ = loading.result.set(device.and_then(prepare));
             log::debug!("loading has ended");
         };
         if is_loaded {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
+use wgpu::PipelineCompilationOptions as Options;
 
 /// The size of a workgroup, unless a kernel states its own.
 pub(crate) const WORKGROUP_SIZE: u32 = 256;
@@ -64,14 +65,13 @@ pub(crate) struct Shader {
 
 impl Shader {
     pub fn new<P: ShaderFields>(source: &str) -> Self {
-        let params =
-            format!("struct Params {{ first_workgroup: u32, {} }}", P::declare_fields("value"));
+        let fields = P::declare_fields("value");
+        let params = format!("struct Params {{ first_workgroup: u32, {fields} }}");
+        let params = params + "\nvar<immediate> params: Params;\n";
         let status = include_str!("../../shaders/shared/status.wgsl");
         let common = include_str!("../../shaders/shared/common.wgsl");
         let entry_points = String::from_iter(source.split("\nfn ").filter_map(declare_entry_point));
-        let source = format!(
-            "{status}{common}{source}{entry_points}{params}\nvar<immediate> params: Params;\n"
-        );
+        let source = [status, common, source, &entry_points, &params].concat();
         Self { source, immediate_bytes: 4 + size_of::<P>() as u32 }
             .with_constant("WORKGROUP_SIZE", WORKGROUP_SIZE)
             .with_constant("ACCUMULATOR_COUNT", ACCUMULATOR_COUNT as u32)
@@ -151,17 +151,15 @@ impl Program {
             bind_group_layouts: &[Some(&layout)],
             immediate_size: shader.immediate_bytes,
         });
+        // On Metal one invocation would zero all of it, so kernels initialize their own.
+        let options = Options { zero_initialize_workgroup_memory: false, ..Default::default() };
         let compile_kernel = |&kernel: &&str| {
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(kernel),
                 layout: Some(&pipeline_layout),
                 module: &module,
                 entry_point: Some(kernel),
-                // On Metal one invocation would zero all of it, so kernels initialize their own.
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: false,
-                    ..Default::default()
-                },
+                compilation_options: options.clone(),
                 cache: None,
             });
             (kernel.to_owned(), pipeline)

@@ -104,12 +104,11 @@ impl<'a> InitialBoard<'a> {
 
     /// Writes the columns of the rows from `first_row` on to `output`.
     fn fill(&self, simd: Level, first_row: u32, output: &mut [u32]) {
+        let start = first_row as usize;
         match &self.source {
             Source::Strided(permutation) => permutation.fill(first_row, output),
             Source::Random(permutation) => permutation.fill(simd, first_row, output),
-            Source::Given(cols) => {
-                output.copy_from_slice(&cols[first_row as usize..][..output.len()])
-            }
+            Source::Given(cols) => output.copy_from_slice(&cols[start..start + output.len()]),
         }
         for &(row, col) in &self.perturbations {
             if let Some(entry) = output.get_mut(row.wrapping_sub(first_row) as usize) {

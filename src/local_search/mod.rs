@@ -16,9 +16,10 @@
 
 mod cpu;
 mod driver;
-pub(crate) mod gpu;
+mod gpu;
 mod kernels;
 mod tiling;
 
 pub(crate) use driver::{Completion, complete_board, get_working_bytes, solve_with_restarts};
+pub(crate) use gpu::list_shaders;
 pub(crate) use kernels::SearchBackend;

@@ -16,7 +16,7 @@ const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// A zeroed working array. From 1 MiB it is a memory map of whole huge pages.
 pub(crate) enum Array<T> {
     Heap(Vec<T>),
-    Mapped { pages: MmapMut, len: usize },
+    Mapped { pages: MmapMut, bytes: usize },
 }
 
 impl<T> Default for Array<T> {
@@ -38,7 +38,7 @@ impl<T: Pod> Array<T> {
         // A kernel without huge pages rejects the advice, and small pages work too.
         #[cfg(target_os = "linux")]
         let _ = pages.advise(memmap2::Advice::HugePage);
-        Ok(Self::Mapped { pages, len })
+        Ok(Self::Mapped { pages, bytes })
     }
 }
 
@@ -49,7 +49,7 @@ impl<T: Pod> Deref for Array<T> {
     fn deref(&self) -> &[T] {
         match self {
             Self::Heap(items) => items,
-            Self::Mapped { pages, len } => bytemuck::cast_slice(&pages[..len * size_of::<T>()]),
+            Self::Mapped { pages, bytes } => bytemuck::cast_slice(&pages[..*bytes]),
         }
     }
 }
@@ -59,9 +59,7 @@ impl<T: Pod> DerefMut for Array<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
             Self::Heap(items) => items,
-            Self::Mapped { pages, len } => {
-                bytemuck::cast_slice_mut(&mut pages[..*len * size_of::<T>()])
-            }
+            Self::Mapped { pages, bytes } => bytemuck::cast_slice_mut(&mut pages[..*bytes]),
         }
     }
 }

@@ -116,9 +116,8 @@ impl Forbidden {
             return Err(InputError::SquareOffBoard { row, col, n }.into());
         }
         let max = u64::from(n) - 1;
-        self.diagonals.iter().try_for_each(|difference| {
-            check_range("|row - col| of a diagonal", difference.unsigned_abs(), 0..=max)
-        })?;
+        let max_difference = self.diagonals.iter().map(|it| it.unsigned_abs()).max().unwrap_or(0);
+        check_range("|row - col| of a diagonal", max_difference, 0..=max)?;
         let max_sum = self.anti_diagonals.last().copied().unwrap_or(0);
         check_range("row + col of an anti-diagonal", max_sum, 0..=2 * max)
     }

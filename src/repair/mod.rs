@@ -48,9 +48,9 @@ pub(crate) fn repair(
         }
     }
     // Every second restart perturbs one more row.
-    let (solution, start_conflicts) =
-        solve_with_restarts(context, backend, seeds, |restart_count, seeds| {
-            Ok(InitialBoard::from_board(&full).perturb(restart_count / 2, seeds))
-        })?;
+    let get_initial = |restart_count, seeds: &mut _| {
+        Ok(InitialBoard::from_board(&full).perturb(restart_count / 2, seeds))
+    };
+    let (solution, start_conflicts) = solve_with_restarts(context, backend, seeds, get_initial)?;
     Ok((solution, Some(start_conflicts), false))
 }

@@ -29,7 +29,7 @@ use crate::model::Board;
 use crate::runtime::{Method, Progress};
 use crate::selftest::CheckResult;
 use crate::solver::{
-    Count, Effort, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution, SolutionEstimate,
+    Count, Estimate, JobSummary, Run, SetVerdict, ShardCount, Solution, SolutionEstimate,
 };
 pub use crate::util::text::{format_count, format_integer, format_seconds};
 use crate::verify::Conflicts;
@@ -228,12 +228,12 @@ impl Report {
         self.status = Some(Status::Solved);
         self.n = Some(solution.board.n().into());
         self.checked = Some(true);
-        let effort @ Effort { candidates, swaps, restarts, .. } = solution.effort;
+        let effort = solution.effort;
         (self.p, self.method) = (effort.p, effort.method);
         (self.moved, self.minimal) = (effort.moved, effort.minimal);
         self.start_conflicts = Some(effort.start_conflicts);
-        (self.candidates, self.swaps) = (Some(candidates), Some(swaps));
-        self.restarts = Some(restarts);
+        (self.candidates, self.swaps) = (Some(effort.candidates), Some(effort.swaps));
+        self.restarts = Some(effort.restarts);
     }
 
     /// Records the conflicts of a board, and whether it is valid.
@@ -292,9 +292,7 @@ impl Report {
     /// Records the status and message of an error.
     pub fn record_error(&mut self, error: &Error) {
         let (status, message) = match error {
-            Error::Impossible(proof) => {
-                (Status::Impossible, proof.describe(self.base.unwrap_or(0)))
-            }
+            Error::Impossible(it) => (Status::Impossible, it.describe(self.base.unwrap_or(0))),
             Error::GaveUp(_) => (Status::GaveUp, error.to_string()),
             _ => (Status::Error, error.to_string()),
         };

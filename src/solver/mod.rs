@@ -15,10 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use executor::Executor;
 pub use monitored::Monitored;
-pub use results::{
-    Count, Effort, Estimate, JobSummary, Merged, Run, Samples, ShardCount, Solution,
-    SolutionEstimate, Verdict, Worker,
-};
+pub use results::*;
 pub use set_verifier::{BoardVerdict, PuzzleViolation, SetVerdict, SetVerifier};
 pub use solutions::Solutions;
 

@@ -38,9 +38,8 @@ impl Compacted {
             return;
         }
         let mut last_chunk = None;
-        let cols = cols.first_chunk().unwrap_or_else(|| {
-            last_chunk.insert(std::array::from_fn(|row| *cols.get(row).unwrap_or(&Board::EMPTY)))
-        });
+        let pad = || std::array::from_fn(|row| *cols.get(row).unwrap_or(&Board::EMPTY));
+        let cols = cols.first_chunk().unwrap_or_else(|| last_chunk.insert(pad()));
         self.compact_chunk(simd, sweep, first_row, cols, &selected);
     }
 

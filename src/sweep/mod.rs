@@ -63,15 +63,13 @@ impl Visit<'_> {
         queens: impl Iterator<Item = (u32, T)>,
         mut report: impl FnMut(T, bool),
     ) {
-        let queens = queens.map(|(line, row)| (line as usize / 64, 1 << (line % 64), row));
+        let bits = queens.map(|(line, row)| (line as usize / 64, 1 << (line % 64), row));
         match self {
-            Self::Set => queens.for_each(|(index, bit, _)| words[index] |= bit),
-            Self::Clear => queens.for_each(|(index, bit, _)| words[index] &= !bit),
-            Self::Test(_) => {
-                queens.for_each(|(index, bit, row)| report(row, words[index] & bit != 0))
-            }
-            Self::Claim(_) => queens.for_each(|(index, bit, row)| {
-                report(row, words[index] & bit != 0);
+            Self::Set => bits.for_each(|(index, bit, _)| words[index] |= bit),
+            Self::Clear => bits.for_each(|(index, bit, _)| words[index] &= !bit),
+            Self::Test(_) => bits.for_each(|(index, bit, row)| report(row, words[index] & bit > 0)),
+            Self::Claim(_) => bits.for_each(|(index, bit, row)| {
+                report(row, words[index] & bit > 0);
                 words[index] |= bit;
             }),
         }
@@ -124,10 +122,8 @@ impl<'a> Sweeper<'a> {
     pub fn new(context: &'a Context, cols: &'a [u32]) -> Result<Self> {
         let n = cols.len() as u32;
         let blocks = context.parallel_map(cols.chunks(CHUNK_ROWS << 8), |block| {
-            let find_first_col = |chunk: &[u32]| {
-                dispatch!(context.simd, _simd => scan::is_strided(chunk, n)).then(|| chunk[0])
-            };
-            block.chunks(CHUNK_ROWS).map(find_first_col).collect::<Vec<_>>()
+            let is_strided = |chunk| dispatch!(context.simd, _simd => scan::is_strided(chunk, n));
+            Vec::from_iter(block.chunks(CHUNK_ROWS).map(|it| is_strided(it).then(|| it[0])))
         })?;
         let strided_chunks = blocks.concat();
         let is_mostly_strided =

@@ -80,9 +80,8 @@ impl BitSet {
     #[inline(always)]
     fn iter_words(&self, range: Range<u32>, value: bool) -> impl Iterator<Item = (u32, u64)> {
         let (words, end, inversion) = (&*self.words, range.end, if value { 0 } else { !0 });
-        range.step_by(64).map(move |first| {
-            (first, (words[first as usize / 64] ^ inversion) & low_bits(end - first))
-        })
+        let get_word = move |first: u32| words[first as usize / 64] ^ inversion;
+        range.step_by(64).map(move |first| (first, get_word(first) & low_bits(end - first)))
     }
 
     /// A view of the words that threads can share.

@@ -49,9 +49,6 @@ pub(crate) fn reduce_range(hash: u32, bound: u32) -> u32 {
 /// A stride that visits all of `0..len` modulo `len` with low discrepancy: it is near the golden
 /// section of `len`, and coprime to it.
 pub(crate) fn get_scatter_stride(len: u64) -> u64 {
-    fn gcd(a: u64, b: u64) -> u64 {
-        if b == 0 { a } else { gcd(b, a % b) }
-    }
     let golden = ((u128::from(len) * 0x9e37_79b9_7f4a_7c15) >> 64) as u64;
-    (golden..len).find(|&stride| gcd(stride, len) == 1).unwrap_or(0)
+    (golden..len).find(|&stride| num_integer::gcd(stride, len) == 1).unwrap_or(0)
 }

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x32};
 
 use super::LineCounters;
-use crate::error::{Error, InputError, Result};
+use crate::error::{Error, Error::InvalidInput, InputError::InBoard, Result};
 use crate::memory;
 use crate::model::{Board, Integer, convert_cols};
 use crate::runtime::Context;
@@ -44,12 +44,9 @@ pub fn count_batch_pairs(context: &Context, cols: &[impl Integer], n: usize) -> 
 
 /// Adds the index of the first invalid board to `error`.
 fn name_board<T: Integer>(error: Error, cols: &[T], n: usize) -> Error {
-    let mut results =
-        cols.chunks(n).map(|board| convert_cols(board, n as u32, &mut Vec::new())).enumerate();
-    match results.find_map(|(index, result)| Some((index, result.err()?))) {
-        Some((index, Error::InvalidInput(error))) => {
-            InputError::InBoard { index, error: error.into() }.into()
-        }
+    let convert = |board| convert_cols(board, n as u32, &mut Vec::new());
+    match cols.chunks(n).map(convert).enumerate().find(|(_, result)| result.is_err()) {
+        Some((index, Err(InvalidInput(it)))) => InBoard { index, error: it.into() }.into(),
         _ => error,
     }
 }

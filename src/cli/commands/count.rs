@@ -99,8 +99,8 @@ impl Count {
             (Puzzle::Plain(n), _) if n > max_n => {
                 bail!("N must be between 1 and {max_n}, but is {n}; {advice}")
             }
-            (Puzzle::Given(board, forbidden), _) => {
-                solver.count_avoiding(&board, &forbidden, unique)?
+            (Puzzle::Given(board, blocked), _) => {
+                solver.count_avoiding(&board, &blocked, unique)?
             }
             (Puzzle::SharedRow(_), _) => {
                 console.add_line(0);

@@ -27,9 +27,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  nqueens repair almost.txt -o fixed.txt")]
     Repair(complete::Given),
     /// Fill a partial board, leaving its queens where they are
-    #[command(
-        after_help = "Example:\n  echo '_ 1 _ 0 _ _ _ _' | nqueens complete - --time-limit 1m"
-    )]
+    #[command(after_help = "Example:\n  echo '_ 1 _ 0 _ _ _ _' | nqueens complete -")]
     Complete {
         #[command(flatten)]
         given: complete::Given,

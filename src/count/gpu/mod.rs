@@ -284,9 +284,8 @@ impl<'a> GpuCounter<'a> {
     fn collect_results(&mut self, dispatched: Vec<WorkItem>) -> Result<Vec<(u64, u128)>> {
         let (mut results, queued_count) = (Vec::new(), self.items.len());
         self.items.iter_mut().zip(dispatched).for_each(|(queued, item)| queued.1 = item);
-        for (position, item) in
-            self.items.extract_if(.., |(_, item)| item.tables_done == item.table_count)
-        {
+        let finished = self.items.extract_if(.., |(_, item)| item.tables_done == item.table_count);
+        for (position, item) in finished {
             let pending = self.tasks.get_mut(&position).expect("an item has a task");
             pending.sum += if is_overflow(item.missing_leaves) && self.catalog.n >= MIN_OVERFLOW_N {
                 log::debug!("an entry of task {position} exceeds 16 bits, so the CPU counts it");

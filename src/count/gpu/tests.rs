@@ -50,9 +50,7 @@ fn tasks_of_large_boards_match_cpu() {
         let tasks = Vec::from_iter(outer_counts.iter().map(|&count| find_short_task(&plan, count)));
         let expected = Vec::from_iter(tasks.iter().map(|task| count_on_cpu(&plan, task)));
         assert!(expected.iter().any(|&solutions| solutions > 0), "N = {n}");
-        with_counter(&plan, &tasks, |counter| {
-            assert_eq!(finish_tasks(counter).unwrap(), expected, "N = {n}")
-        });
+        with_counter(&plan, &tasks, |it| assert_eq!(finish_tasks(it).unwrap(), expected, "{n}"));
     }
 }
 

@@ -17,42 +17,36 @@ use crate::util::bitset::{iter_ones, low_bits};
 /// Outer rows beyond this many are enumerated depth first, so that a frontier fits the cache.
 const MAX_BREADTH_FIRST_ROWS: usize = 8;
 
-/// Yields the signatures in lists of about `max_len`.
-pub(super) struct HalfBoards<'a> {
-    context: &'a Context,
-    task: &'a Task,
+/// Yields the signatures of `side` in lists of about `max_len`.
+pub(super) fn iter_signatures(
+    context: &Context,
+    task: &Task,
     side: usize,
     max_len: usize,
-    /// The depth of each open node, its free columns, and its falling and rising diagonals.
-    stack: Vec<(usize, [u32; 3])>,
-}
-
-impl<'a> HalfBoards<'a> {
-    pub fn new(context: &'a Context, task: &'a Task, side: usize, max_len: usize) -> Self {
-        Self { context, task, side, max_len, stack: vec![(0, [task.halves[side].cols, 0, 0])] }
-    }
-
-    fn list_signatures(&mut self) -> Result<Vec<u64>> {
-        let (n, side) = (self.task.n, self.side);
-        let open = &self.task.halves[side].open[..n as usize / 2];
-        let (outer, inner) = open.split_at(open.len().saturating_sub(MAX_BREADTH_FIRST_ROWS));
-        let rows = Row::from_open_cols(inner.iter().map(|&open| (open, 1)));
-        let crossing = low_bits((n - 1).saturating_sub(n % 2));
-        let (mut signatures, [mut boards, mut children]) = (Vec::new(), <[Frontier; 2]>::default());
-        while signatures.len() < self.max_len
-            && let Some((depth, node @ [free, falling, rising])) = self.stack.pop()
+) -> impl Iterator<Item = Result<Vec<u64>>> {
+    // The depth of each open node, its free columns, and its falling and rising diagonals.
+    let (n, mut stack) = (task.n, vec![(0, [task.halves[side].cols, 0, 0])]);
+    let open = &task.halves[side].open[..n as usize / 2];
+    let (outer, inner) = open.split_at(open.len().saturating_sub(MAX_BREADTH_FIRST_ROWS));
+    let rows = Row::from_open_cols(inner.iter().map(|&open| (open, 1)));
+    let crossing = low_bits((n - 1).saturating_sub(n % 2));
+    let [mut boards, mut children] = <[Frontier; 2]>::default();
+    let mut list_next = move || {
+        let mut signatures = Vec::new();
+        while signatures.len() < max_len
+            && let Some((depth, node @ [free, falling, rising])) = stack.pop()
         {
             if let Some(open) = outer.get(depth) {
-                for queen in iter_ones((open & free & !(falling | rising)).into()).map(|it| 1 << it)
-                {
-                    let child = [free ^ queen, (falling | queen) >> 1, (rising | queen) << 1];
-                    self.stack.push((depth + 1, child));
-                }
+                let queens =
+                    iter_ones((open & free & !(falling | rising)).into()).map(|it| 1 << it);
+                let place =
+                    |queen: u32| [free ^ queen, (falling | queen) >> 1, (rising | queen) << 1];
+                stack.extend(queens.map(|queen| (depth + 1, place(queen))));
                 continue;
             }
-            self.context.check_interrupt()?;
+            context.check_interrupt()?;
             boards.reset(node);
-            dispatch!(self.context.simd, simd => for &row in &rows {
+            dispatch!(context.simd, simd => for &row in &rows {
                 boards.add_row::<_, false>(simd, row, &mut children);
                 std::mem::swap(&mut boards, &mut children);
             });
@@ -63,14 +57,7 @@ impl<'a> HalfBoards<'a> {
                 (rising & crossing | (falling & crossing) << 32).rotate_left(32 * side as u32)
             }));
         }
-        Ok(signatures)
-    }
-}
-
-impl Iterator for HalfBoards<'_> {
-    type Item = Result<Vec<u64>>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        (!self.stack.is_empty()).then(|| self.list_signatures())
-    }
+        Ok((!signatures.is_empty()).then_some(signatures))
+    };
+    std::iter::from_fn(move || list_next().transpose())
 }

@@ -78,10 +78,7 @@ impl<'a> Joiner<'a> {
 }
 
 /// Moves the signatures that satisfy `predicate` to the front without a branch, and splits there.
-pub(super) fn partition(
-    items: &mut [u64],
-    predicate: impl Fn(u64) -> bool,
-) -> (&mut [u64], &mut [u64]) {
+pub fn partition(items: &mut [u64], predicate: impl Fn(u64) -> bool) -> (&mut [u64], &mut [u64]) {
     let mut len = 0;
     for index in 0..items.len() {
         items.swap(index, len);

@@ -11,7 +11,7 @@ mod plan;
 #[cfg(test)]
 mod tests;
 
-use self::enumerate::HalfBoards;
+use self::enumerate::iter_signatures;
 use self::join::{Joiner, partition};
 use self::plan::Task;
 pub(super) use self::plan::{MAX_N, Plan, get_fixed_rows};
@@ -27,8 +27,10 @@ pub(super) fn estimate_slowdown(n: u32) -> f64 {
     if n < 18 { 1.0 } else { 6.0 * 1.48f64.powi(n as i32 - 20) }
 }
 
-pub(super) fn count_position(context: &Context, plan: &Plan, position: u64) -> Result<u128> {
-    count_task(context, &plan.get_task(position), MAX_LIST_LEN).map(u128::from)
+impl Plan {
+    pub(super) fn count_position(&self, context: &Context, position: u64) -> Result<u128> {
+        count_task(context, &self.get_task(position), MAX_LIST_LEN).map(u128::from)
+    }
 }
 
 fn count_task(context: &Context, task: &Task, max_len: usize) -> Result<u64> {
@@ -36,22 +38,19 @@ fn count_task(context: &Context, task: &Task, max_len: usize) -> Result<u64> {
         if task.n.is_multiple_of(2) { (1 | 1 << 32) << (task.n / 2 - 1) } else { 0 };
     let count_long = |signature: u64| (signature & long_diagonals).count_ones();
     let (mut joiner, mut pair_count) = (Joiner::new(context), 0);
-    for tops in HalfBoards::new(context, task, 0, max_len) {
+    for tops in iter_signatures(context, task, 0, max_len) {
         let mut tops = tops?;
-        for bottoms in HalfBoards::new(context, task, 1, max_len) {
-            // Each side's signatures without a long diagonal, then those with one, and with both.
+        for bottoms in iter_signatures(context, task, 1, max_len) {
             let mut bottoms = bottoms?;
-            let [[tops, top_1, top_2], [bottoms, bottom_1, bottom_2]] = [&mut tops, &mut bottoms]
-                .map(|all| {
-                    let (none, rest) = partition(all, |it| count_long(it) == 0);
-                    let (one, both) = partition(rest, |it| count_long(it) == 1);
-                    [none, one, both]
-                });
-            pair_count += joiner.count_pairs(tops, bottoms)?;
-            pair_count +=
-                joiner.count_pairs(top_1, bottoms)? + 2 * joiner.count_pairs(top_2, bottoms)?;
-            pair_count +=
-                joiner.count_pairs(bottom_1, tops)? + 2 * joiner.count_pairs(bottom_2, tops)?;
+            let [tops, bottoms] =
+                [&mut tops, &mut bottoms].map(|all| partition(all, |it| count_long(it) == 0));
+            pair_count += joiner.count_pairs(tops.0, bottoms.0)?;
+            // A signature with one or both long diagonals pairs with those that have neither.
+            for (long, others) in [(tops.1, bottoms.0), (bottoms.1, tops.0)] {
+                let (one, both) = partition(long, |it| count_long(it) == 1);
+                pair_count +=
+                    joiner.count_pairs(one, others)? + 2 * joiner.count_pairs(both, others)?;
+            }
         }
     }
     Ok(pair_count * u64::from(task.weight))

@@ -15,6 +15,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::count::plan::reverse_set;
 use crate::count::shard::{Shard, TaskOrder};
 use crate::error::Result;
 use crate::runtime::Context;
@@ -60,10 +61,10 @@ pub(in crate::count) struct Plan {
 impl Plan {
     pub fn new(context: &Context, n: u32, shard: Shard, fixed_rows: u32) -> Result<Self> {
         let half = n / 2;
-        let canonical_sets = list_sets(context, 2 * half, half, |set| is_canonical(set, 2 * half))?;
+        let canonical_sets = list_sets(context, 2 * half, half)?;
         let mut groups = vec![((n % 2 == 1).then_some(half), canonical_sets)];
         if n % 2 == 1 && half > 1 {
-            let sets = list_sets(context, n - 2, half - 1, |_| true)?;
+            let sets = list_sets(context, n - 2, half - 1)?;
             groups.extend((1..half).map(|col| (Some(col), sets.clone())));
         }
         let set_count: u64 = groups.iter().map(|(_, sets)| sets.len() as u64).sum();
@@ -73,15 +74,11 @@ impl Plan {
 
     pub(super) fn get_task(&self, position: u64) -> Task {
         let index = self.order.get_index(position);
-        let mut rank = (index % self.set_count) as usize;
-        let mut groups = self.groups.iter();
-        let (middle_col, set) = loop {
-            let (middle_col, sets) = groups.next().expect("the rank is below the number of sets");
-            match sets.get(rank) {
-                Some(&set) => break (*middle_col, set),
-                None => rank -= sets.len(),
-            }
-        };
+        let (mut rank, mut groups) = ((index % self.set_count) as usize, &self.groups[..]);
+        while rank >= groups[0].1.len() {
+            (rank, groups) = (rank - groups[0].1.len(), &groups[1..]);
+        }
+        let (middle_col, set) = (groups[0].0, groups[0].1[rank]);
         let mut task = match middle_col {
             None => build_even_task(self.n, set),
             Some(col) => build_odd_task(self.n, col, set),
@@ -107,9 +104,7 @@ fn build_even_task(n: u32, set: u32) -> Task {
 /// `set` is indexed without the middle column and without `middle_col`, the middle row's.
 fn build_odd_task(n: u32, middle_col: u32, set: u32) -> Task {
     let center = n / 2;
-    let insert_bit = |set: u32, index: u32, bit: u32| {
-        (set >> index << 1 | bit) << index | set & ((1 << index) - 1)
-    };
+    let insert_bit = |set: u32, at: u32, bit: u32| (set >> at << 1 | bit) << at | (set % (1 << at));
     let (top_cols, weight) = if middle_col == center {
         (insert_bit(set, center, 0), get_orbit_size(set, n - 1))
     } else {
@@ -126,10 +121,6 @@ fn build_odd_task(n: u32, middle_col: u32, set: u32) -> Task {
     Task { n, halves, weight }
 }
 
-fn mirror(set: u32, width: u32) -> u32 {
-    set.reverse_bits().unbounded_shr(32 - width)
-}
-
 fn complement(set: u32, width: u32) -> u32 {
     !set & ((1 << width) - 1)
 }
@@ -137,7 +128,7 @@ fn complement(set: u32, width: u32) -> u32 {
 /// The top half's set after each reflection of the board: none, horizontal, vertical, and both.
 fn get_orbit(set: u32, width: u32) -> [u32; 4] {
     let other = complement(set, width);
-    [set, mirror(set, width), other, mirror(other, width)]
+    [set, reverse_set(set, width), other, reverse_set(other, width)]
 }
 
 fn is_canonical(set: u32, width: u32) -> bool {
@@ -151,23 +142,18 @@ fn get_orbit_size(set: u32, width: u32) -> u32 {
 /// Proportional to the expected attacks within the halves. A higher value means fewer half boards.
 fn estimate_conflict_count(set: u32, width: u32) -> u32 {
     let (row_count, other) = (width.div_ceil(2), complement(set, width));
-    let count_pairs = |distance: u32| {
-        (set & set >> distance).count_ones() + (other & other >> distance).count_ones()
-    };
+    let count_pairs =
+        |gap: u32| (set & set >> gap).count_ones() + (other & other >> gap).count_ones();
     (1..row_count).map(|distance| (row_count - distance) * count_pairs(distance)).sum()
 }
 
-/// The sets of `size` out of `width` that satisfy `predicate`, by ascending conflict count.
-fn list_sets(
-    context: &Context,
-    width: u32,
-    size: u32,
-    predicate: impl Fn(u32) -> bool + Sync,
-) -> Result<Arc<Vec<u32>>> {
+/// The sets of `size` out of `width`, by ascending conflict count. If that is half of them, only
+/// the canonical ones.
+fn list_sets(context: &Context, width: u32, size: u32) -> Result<Arc<Vec<u32>>> {
     let chunks = context.parallel_map(chunk_ranges(1 << width, 1 << 18), |sets| {
         let mut sets_by_conflicts = BTreeMap::<_, Vec<u32>>::new();
         fearless_simd::dispatch!(context.simd, _simd => for set in sets {
-            if set.count_ones() == size && predicate(set) {
+            if set.count_ones() == size && (2 * size != width || is_canonical(set, width)) {
                 sets_by_conflicts.entry(estimate_conflict_count(set, width)).or_default().push(set);
             }
         });

@@ -72,7 +72,7 @@ fn joins_match_backtracking_at_every_simd_level() {
 #[test]
 fn several_lists_keep_the_count() {
     for task in [18, 20].into_iter().flat_map(|n| list_tasks(n, Shard::WHOLE, 0).take(3)) {
-        assert!(HalfBoards::new(&Context::for_test(), &task, 0, 500).count() > 1);
+        assert!(iter_signatures(&Context::for_test(), &task, 0, 500).count() > 1);
         assert_eq!(count_task(&Context::for_test(), &task, 500).unwrap(), count_whole(task));
     }
 }
@@ -103,7 +103,7 @@ fn plans_agree_on_a_large_board() {
 fn shards_have_even_work() {
     let context = &Context::for_test();
     let count_pairs = |task: Task| {
-        let lists = [0, 1].map(|side| HalfBoards::new(context, &task, side, usize::MAX).flatten());
+        let lists = [0, 1].map(|side| iter_signatures(context, &task, side, usize::MAX).flatten());
         lists.map(|it| it.flatten().count() as f64).iter().product::<f64>()
     };
     for (n, shard_count) in [(15, 16), (16, 64)] {

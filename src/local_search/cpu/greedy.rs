@@ -44,9 +44,7 @@ pub(super) struct GreedyAssigner<'a> {
 impl<'a> GreedyAssigner<'a> {
     pub fn new(cols: &'a mut [u32], unassigned: &'a mut BitSet, lines: &'a mut [BitSet]) -> Self {
         let (n, tiling) = (cols.len() as u32, Tiling::new(cols.len() as u32));
-        let share = |words: &'a mut [u32]| -> &'a [AtomicU32] {
-            zerocopy::transmute_mut!(words) as &mut [AtomicU32]
-        };
+        let share = |it: &'a mut [u32]| &*(zerocopy::transmute_mut!(it) as &mut [AtomicU32]);
         let share_set = |set: &'a mut BitSet| share(bytemuck::cast_slice_mut(&mut set.words));
         let occupied_lines = lines.iter_mut().map(share_set).collect();
         let (unassigned_rows, windows) = (share_set(unassigned), Windows::new(tiling.tile_size));
@@ -153,11 +151,10 @@ impl<'a> GreedyAssigner<'a> {
 
     #[inline(always)]
     fn load_tile<S: Simd>(&self, simd: S, tile: &mut Tile, pass: &GreedyPass, row_residue: u32) {
-        let ([diag, anti, col], residue_bits) =
+        let (lines, residue_bits) =
             (self.get_first_lines(pass, row_residue), self.tiling.residue_bits);
-        (tile.first_diag, tile.first_anti) =
-            ((diag >> residue_bits) as u32, (anti >> residue_bits) as u32);
-        tile.col_residue = col as u32;
+        [tile.first_diag, tile.first_anti, _] = lines.map(|line| (line >> residue_bits) as u32);
+        tile.col_residue = lines[Line::Col as usize] as u32;
         let col_count = ((self.n - 1 - tile.col_residue) >> residue_bits) + 1;
         tile.load_lines(simd, self.windows, col_count, self.get_residues(pass, row_residue));
     }

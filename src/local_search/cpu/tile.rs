@@ -137,11 +137,8 @@ impl SafeSquares {
     /// The first safe square from offset `start` on, cyclically over the words and within a word.
     #[inline(always)]
     pub fn select_offset(&self, start: u32) -> u32 {
-        let word_index =
-            (self.word_mask.rotate_right(start / 32).trailing_zeros() + start / 32) % 8;
-        let bit =
-            (self.words[word_index as usize].rotate_right(start).trailing_zeros() + start) % 32;
-        32 * word_index + bit
+        let index = (self.word_mask.rotate_right(start / 32).trailing_zeros() + start / 32) % 8;
+        32 * index + (self.words[index as usize].rotate_right(start).trailing_zeros() + start) % 32
     }
 }
 

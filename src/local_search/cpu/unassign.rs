@@ -81,9 +81,8 @@ fn run_pipeline(sweeper: Sweeper, kinds: &[Line], occupied_lines: &mut [BitSet])
     let steps = Vec::from_iter(chunk_ranges(n, step_rows));
     for tick in 0..steps.len() + kinds.len() - 1 {
         let stages = kinds.iter().zip(occupied_lines.iter_mut()).enumerate();
-        let stages = stages.filter_map(|(index, stage)| {
-            Some((index, stage, steps.get(tick.checked_sub(index)?)?))
-        });
+        let stages =
+            stages.filter_map(|(at, it)| Some((at, it, steps.get(tick.checked_sub(at)?)?)));
         context.parallel_map(stages, |(index, (&kind, lines), rows)| {
             let earlier = index.checked_sub(1).map(|index| rejected[index]);
             let (sets, words) =

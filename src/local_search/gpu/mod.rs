@@ -25,7 +25,7 @@ use crate::runtime::Phase;
 /// The rows that the host builds between two checks of whether the device is ready.
 const BUILD_STEP_ROWS: u32 = 1 << 24;
 
-pub(crate) fn get_shaders(_: &Device) -> Vec<Shader> {
+pub(crate) fn list_shaders() -> Vec<Shader> {
     let first = [unassign::get_shader(), greedy::get_shader(), free_cols::get_shader()];
     first.into_iter().chain([pending::get_shader(), eject::get_shader()]).collect()
 }

@@ -11,10 +11,7 @@ use crate::util::random::{SeedStream, hash, reduce_range};
 
 #[test]
 fn shaders_are_portable() {
-    [unassign::get_shader(), greedy::get_shader(), free_cols::get_shader()]
-        .iter()
-        .for_each(assert_portable);
-    [pending::get_shader(), eject::get_shader()].iter().for_each(assert_portable);
+    list_shaders().iter().for_each(assert_portable);
     assert_element_words(&eject::get_shader(), "Candidate", eject::CANDIDATE_WORDS);
     assert_element_words(&eject::get_shader(), "ChainState", eject::CHAIN_STATE_WORDS);
 }

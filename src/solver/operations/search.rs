@@ -3,7 +3,7 @@
 use crate::check::PendingSolution;
 use crate::error::{InputError, Result, check_invariant, check_range};
 use crate::initial::{self, InitialBoard, Start};
-use crate::local_search::{self, solve_with_restarts};
+use crate::local_search::{self, list_shaders, solve_with_restarts};
 use crate::model::{Board, Forbidden, Placement, check_board_size};
 use crate::runtime::Context;
 use crate::solver::cost::CostEstimate;
@@ -148,11 +148,15 @@ impl Solver {
         check_board_size(n.into())?;
         memory::check_available_memory(4 * u64::from(n) + local_search::get_working_bytes(n))?;
         let ((board, effort), JobSummary { run, candidates, swaps, restarts, method, .. }) =
-            self.executor.run(cost, local_search::gpu::get_shaders, |context, processor| {
-                let (solution, effort) =
-                    search(context, processor, &mut SeedStream::new(self.seed))?;
-                Ok((solution.check(context)?, effort))
-            })?;
+            self.executor.run(
+                cost,
+                |_: &_| list_shaders(),
+                |context, processor| {
+                    let (solution, effort) =
+                        search(context, processor, &mut SeedStream::new(self.seed))?;
+                    Ok((solution.check(context)?, effort))
+                },
+            )?;
         let effort = Effort { candidates, swaps, restarts, method, ..effort };
         Ok(Solution { board, effort, run })
     }
