@@ -22,9 +22,9 @@ use crate::runtime::Context;
 const MAX_LIST_LEN: usize = 1 << 23;
 
 /// How many times as long as counting by color this takes on one core, or 1 if both take seconds.
-/// It is measured as 6 at N = 20 and as 29 at N = 24.
+/// It is measured as 13 at N = 20 and as 58 at N = 24.
 pub(super) fn estimate_slowdown(n: u32) -> f64 {
-    if n < 18 { 1.0 } else { 6.0 * 1.48f64.powi(n as i32 - 20) }
+    if n < 18 { 1.0 } else { 13.0 * 1.45f64.powi(n as i32 - 20) }
 }
 
 impl Plan {
