@@ -110,7 +110,9 @@ impl GridRow {
     /// A word is one number, unless it `is_whole_row`, as `0100` is.
     fn push_word(&mut self, word: &str, is_whole_row: bool, settings: &Settings) {
         let is_cell = !is_whole_row && word.starts_with(char::is_alphanumeric);
-        if let Some((number, _)) = is_cell.then(|| parse_cell(word)).flatten() {
+        if word == "." && settings.reader.blocked_symbol != Some('.') {
+            return self.push(Empty('.'));
+        } else if let Some((number, _)) = is_cell.then(|| parse_cell(word)).flatten() {
             return self.push(Number(number));
         } else if let Some(digit) = word.chars().find(|digit| ('2'..='9').contains(digit)) {
             return self.push(Unknown(digit));

@@ -113,6 +113,11 @@ impl Line {
                     }
                     continue;
                 }
+                // Nearly every square of a large grid is such a dot.
+                (Some(b' '), _) if text[start..].starts_with(b" . ") => {
+                    self.push_cell(EMPTY, Marks::DOT).map(|()| start += 2)?;
+                    continue;
+                }
                 (Some(b'\n'), _) => break (Some(Token::LineBreak), start..start + 1),
                 _ => {}
             }
