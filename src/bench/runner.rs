@@ -101,7 +101,7 @@ impl Benchmark {
                 nqueens_version: env!("CARGO_PKG_VERSION").to_owned(),
                 date: Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
                 os: System::long_os_version().ok().map(|os| format!("{os}, {ARCH}")),
-                seed: solver.get_seed(),
+                seed: solver.seed,
                 cpu: get_cpu_name().unwrap_or_else(|| "unknown".to_owned()),
                 threads: solver.get_max_threads(),
                 adapter,

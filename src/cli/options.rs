@@ -31,7 +31,7 @@ pub struct CommonOptions {
     pub json: bool,
     /// Print diagnostics to stderr; repeat for more, or set RUST_LOG
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
-    verbose: u8,
+    pub verbose: u8,
 }
 
 /// A common option that has no effect on some commands.
@@ -53,10 +53,6 @@ impl CommonOption {
 impl CommonOptions {
     pub fn seed(&self) -> u64 {
         self.seed.unwrap_or(0)
-    }
-
-    pub fn is_verbose(&self) -> bool {
-        self.verbose > 0
     }
 
     /// The library logs at the level `error` only what every user must see.

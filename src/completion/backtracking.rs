@@ -59,7 +59,7 @@ impl Strategy for Backtracking {
             // A short search stays on one subtree.
             self.slice_count += 1;
             while self.subtrees.len() < (self.slice_count / 2).min(max_subtrees as usize) {
-                let largest = self.subtrees.iter_mut().min_by_key(|it| it.get_root_depth());
+                let largest = self.subtrees.iter_mut().min_by_key(|it| it.root_depth);
                 let part = largest.map_or(Ok(None), |subtree| subtree.split(domains))?;
                 let Some(part) = part else { break };
                 self.subtrees.push(part);

@@ -147,7 +147,7 @@ fn get_position(residual: &ResidualProblem, [row, col, ..]: Lines) -> (u32, u32)
 /// The heaviest square, with up to 25% of noise so that restarts differ.
 fn select_square(relaxation: &Relaxation, seed: u32) -> Lines {
     let mut best = (0, 0.0);
-    for (index, &mass) in (0..).zip(relaxation.get_masses()) {
+    for (index, &mass) in (0..).zip(&relaxation.masses) {
         if 1.25 * mass > best.1 {
             let score = mass * (1.0 + f64::from(hash(seed, index) >> 22) / 4096.0);
             best = if score > best.1 { (index, score) } else { best };

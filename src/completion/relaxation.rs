@@ -30,7 +30,7 @@ pub(super) struct Relaxation {
     row_count: usize,
     /// The first `masses.len()` are active.
     squares: Vec<Lines>,
-    masses: Vec<f64>,
+    pub masses: Vec<f64>,
     /// The lines of each kind that have an active square.
     lines: [Vec<u32>; 4],
     weights: Vec<f64>,
@@ -75,10 +75,6 @@ impl Relaxation {
 
     pub fn get_active_squares(&self) -> &[Lines] {
         &self.squares[..self.masses.len()]
-    }
-
-    pub fn get_masses(&self) -> &[f64] {
-        &self.masses
     }
 
     /// Whether exactly `count` rows and `count` columns have a square.

@@ -78,11 +78,7 @@ impl DeviceCache {
         Ok(find_adapter(self.adapter_queries.first())?.0.clone())
     }
 
-    pub fn is_open(&self) -> bool {
-        self.get_open_device().is_some()
-    }
-
-    fn get_open_device(&self) -> Option<Arc<Device>> {
+    pub fn get_open_device(&self) -> Option<Arc<Device>> {
         self.device.try_lock().ok()?.clone()
     }
 

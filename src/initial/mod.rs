@@ -126,16 +126,12 @@ impl<'a> InitialBoard<'a> {
 pub(crate) struct BoardBuilder<'a> {
     initial: &'a InitialBoard<'a>,
     board: Board,
-    built_rows: u32,
+    pub built_rows: u32,
 }
 
 impl<'a> BoardBuilder<'a> {
     pub fn new(initial: &'a InitialBoard) -> Result<Self> {
         Ok(Self { initial, board: Board::zeroed(initial.n)?, built_rows: 0 })
-    }
-
-    pub fn built_rows(&self) -> u32 {
-        self.built_rows
     }
 
     /// Builds the rows before `end_row`, or all rows if there are fewer, and returns the built rows.

@@ -59,7 +59,7 @@ pub(crate) struct Backtracker {
     path: Vec<(usize, usize)>,
     depth: usize,
     /// The search does not backtrack above this depth.
-    root_depth: usize,
+    pub root_depth: usize,
     /// With nothing to place there is one solution, to be found once.
     has_started: bool,
     scratch: Vec<u64>,
@@ -140,10 +140,6 @@ impl Backtracker {
         let grid = depth * self.scratch.len()..(depth + 1) * self.scratch.len();
         self.grids[grid.clone()].copy_from_slice(&source.grids[grid]);
         (self.depth, self.root_depth) = (depth, depth);
-    }
-
-    pub fn get_root_depth(&self) -> usize {
-        self.root_depth
     }
 
     /// Moves the untried squares of the root to a new search, unless this one is at its root.

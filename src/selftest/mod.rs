@@ -102,7 +102,7 @@ impl Check {
         }
         let mut dispatch_count = 0;
         for (index, job) in (0..).zip((self.list_jobs)(&cpu_solver)?) {
-            let seed = solver.get_seed().wrapping_add(index);
+            let seed = solver.seed.wrapping_add(index);
             let (expected, _) = job.run(&cpu_solver.clone().seed(seed))?;
             let difference = match job.run(&gpu_solver.clone().seed(seed)) {
                 Ok((found, run)) => {

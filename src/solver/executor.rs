@@ -65,7 +65,9 @@ impl Executor {
     ) -> Summarized<T> {
         self.run_in_pool(cost, |context, run| match self.backend {
             Backend::Cpu => job(context, &Cpu),
-            Backend::Gpu => self.run_on_gpu(context, &self.devices.load(shaders, None)?, run, &job),
+            Backend::Gpu => {
+                Self::run_on_gpu(context, &self.devices.load(shaders, None)?, run, &job)
+            }
             Backend::Auto => self.run_auto(context, cost, shaders, run, &job),
         })
     }
@@ -78,9 +80,8 @@ impl Executor {
         job: impl FnOnce(SharedJob) -> Result<T> + Send,
     ) -> Summarized<T> {
         self.run_in_pool(cost, |context, run| {
-            let (is_auto, is_open) = (self.backend == Backend::Auto, self.devices.is_open());
-            let exclusion_reason =
-                cost.rule_out_gpu(context.thread_count, is_open).filter(|_| is_auto);
+            let is_auto = self.backend == Backend::Auto;
+            let exclusion_reason = self.rule_out_gpu(context, cost).filter(|_| is_auto);
             let load_gpus = || self.devices.load_all(context, shaders.clone(), is_auto);
             let uses_gpus = self.backend != Backend::Cpu && exclusion_reason.is_none();
             let load_gpus = uses_gpus.then_some(&load_gpus as _);
@@ -124,6 +125,10 @@ impl Executor {
         Ok((result?, summary))
     }
 
+    fn rule_out_gpu(&self, context: &Context, cost: CostEstimate) -> Option<&'static str> {
+        cost.rule_out_gpu(context.thread_count, self.devices.get_open_device().is_some())
+    }
+
     fn run_auto<T>(
         &self,
         context: &Context,
@@ -133,7 +138,7 @@ impl Executor {
         job: &impl Job<T>,
     ) -> Result<T> {
         let thread_count = context.thread_count;
-        if let Some(reason) = cost.rule_out_gpu(thread_count, self.devices.is_open()) {
+        if let Some(reason) = self.rule_out_gpu(context, cost) {
             run.backend_reason = Some(reason.to_owned());
             return job(context, &Cpu);
         }
@@ -159,7 +164,7 @@ impl Executor {
 
         context.reset_work();
         run.backend_reason = Some("the GPU should be faster for this job".to_owned());
-        let error = match self.run_on_gpu(context, &gpu, run, job) {
+        let error = match Self::run_on_gpu(context, &gpu, run, job) {
             Err(error @ (Error::OutOfGpuMemory { .. } | Error::OutOfMemory { .. })) => error,
             Err(error @ Error::GpuFailed(_)) => error,
             result => return result,
@@ -171,13 +176,7 @@ impl Executor {
         job(context, &Cpu)
     }
 
-    fn run_on_gpu<T>(
-        &self,
-        context: &Context,
-        gpu: &Gpu,
-        run: &mut Run,
-        job: &impl Job<T>,
-    ) -> Result<T> {
+    fn run_on_gpu<T>(context: &Context, gpu: &Gpu, run: &mut Run, job: &impl Job<T>) -> Result<T> {
         let result = job(context, gpu).map_err(|error| match error {
             Error::CheckFailed(violation) => GpuError::InvalidResult(violation).into(),
             other => other,

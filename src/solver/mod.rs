@@ -61,7 +61,7 @@ impl_names!(Backend, "backend": Auto => "auto", Cpu => "cpu", Gpu => "gpu");
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Solver {
-    seed: u64,
+    pub(crate) seed: u64,
     executor: Executor,
 }
 
@@ -187,10 +187,6 @@ impl Solver {
 
     pub(crate) fn get_backend(&self) -> Backend {
         self.executor.backend
-    }
-
-    pub(crate) fn get_seed(&self) -> u64 {
-        self.seed
     }
 
     pub(crate) fn get_max_threads(&self) -> usize {

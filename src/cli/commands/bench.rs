@@ -119,7 +119,7 @@ impl Bench {
 }
 
 fn format_table(table: &impl Display, session: &Session) -> String {
-    if session.options.is_verbose() { format!("{table:#}") } else { table.to_string() }
+    if session.options.verbose > 0 { format!("{table:#}") } else { table.to_string() }
 }
 
 fn describe_remaining_jobs(benchmark: &Benchmark) -> String {

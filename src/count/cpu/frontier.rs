@@ -44,7 +44,7 @@ type Step = (ColorRow, u32);
 #[repr(align(64))]
 pub(super) struct Frontier {
     words: [[u32; CAPACITY]; 3],
-    len: usize,
+    pub len: usize,
 }
 
 /// The deepest frontier that has a whole batch, or else the first that has any node.
@@ -55,10 +55,6 @@ pub(super) fn select_depth(frontiers: &[Frontier]) -> Option<usize> {
 }
 
 impl Frontier {
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
     /// Adds a node without queens, unless it has no column to try.
     pub fn push(&mut self, untried_cols: u32, used_cols: u32) {
         for (words, word) in self.words.iter_mut().zip([untried_cols | used_cols << 16, 0, 0]) {

@@ -113,7 +113,7 @@ impl<'a> CpuCounter<'a> {
                     continue;
                 }
                 parents.expand_to_roots(simd, (upper[depth], kept_cols), last_rows, children);
-                if children.len() >= BATCH_LEN {
+                if children.len >= BATCH_LEN {
                     pipeline.run(self.roots.take_from(children), table, false);
                 }
             }

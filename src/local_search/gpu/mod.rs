@@ -38,8 +38,8 @@ shader_struct! {
 impl SearchBackend for Gpu {
     fn create_kernels<'a>(&'a self, setup: SearchSetup<'a>) -> Result<Box<dyn Kernels + 'a>> {
         let (context, mut builder) = (setup.context, BoardBuilder::new(setup.initial)?);
-        while self.try_get_device().is_none() && builder.built_rows() < setup.initial.n {
-            builder.build_until(context, builder.built_rows().saturating_add(BUILD_STEP_ROWS))?;
+        while self.try_get_device().is_none() && builder.built_rows < setup.initial.n {
+            builder.build_until(context, builder.built_rows.saturating_add(BUILD_STEP_ROWS))?;
         }
         context.enter_phase(Phase::Setup);
         let device = self.wait_for_device(context)?;
