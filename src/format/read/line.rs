@@ -118,6 +118,11 @@ impl Line {
                     self.push_cell(EMPTY, Marks::DOT).map(|()| start += 2)?;
                     continue;
                 }
+                // After the lexer, or at the start of a buffer, this resumes a run of numbers.
+                (Some(b' '), _) if !self.cells.values.is_empty() => {
+                    start += 1;
+                    continue;
+                }
                 (Some(b'\n'), _) => break (Some(Token::LineBreak), start..start + 1),
                 _ => {}
             }
