@@ -16,7 +16,6 @@ use super::outcome::Outcome;
 pub enum Answer {
     #[from(Solution)]
     Solution(Box<Solution>),
-    #[from]
     Count(u128),
 }
 

@@ -9,7 +9,7 @@ use nqueens::JobSummary;
 use super::commands::Command;
 use super::console::{Console, ReportTarget};
 use super::outcome::Outcome;
-use super::output::is_stdout;
+use super::output;
 
 /// Prints help or a usage error, and returns the exit code.
 pub fn report_usage_error(error: &clap::Error, target: ReportTarget) -> u8 {
@@ -49,7 +49,7 @@ pub fn find_report_target() -> ReportTarget {
             _ => {}
         }
     }
-    let is_stdout = |path: &&OsStr| is_stdout(path.strip_prefix("=").unwrap_or(path).as_ref());
+    let is_stdout = |it: &&OsStr| output::is_stdout(it.strip_prefix("=").unwrap_or(it).as_ref());
     let is_default = paths.is_empty() && (defaults_to_stdout || command == Some("list"));
     let on_stderr = is_default || paths.iter().any(is_stdout);
     ReportTarget { json, on_stderr }

@@ -217,30 +217,23 @@ mod tests {
     fn solve(executor: &Executor, fails: bool) -> (Board, JobSummary, u32) {
         let (cost, attempt_count) =
             (CostEstimate { cpu_s: 1e6, host_s: 0.0, kernel_s: 0.0 }, AtomicU32::new(0));
-        let result = executor.run(
-            cost,
-            |_: &_| list_shaders(),
-            |context, processor| {
-                let attempt = attempt_count.fetch_add(1, Relaxed);
-                loop {
-                    let get_initial =
-                        |_, seeds: &mut _| InitialBoard::new(Start::Random, 50_000, seeds);
-                    let (solution, _) = solve_with_restarts(
-                        context,
-                        processor,
-                        &mut SeedStream::new(5),
-                        get_initial,
-                    )?;
-                    let mut board = solution.check(context)?;
-                    if fails && attempt == 1 {
-                        board.cols[0] = board.cols[1];
-                    }
-                    if attempt > 0 || executor.backend == Backend::Cpu {
-                        return crate::check::PendingSolution::new(board).check(context);
-                    }
+        let shaders = |_: &_| list_shaders();
+        let result = executor.run(cost, shaders, |context, processor| {
+            let attempt = attempt_count.fetch_add(1, Relaxed);
+            loop {
+                let get_initial =
+                    |_, seeds: &mut _| InitialBoard::new(Start::Random, 50_000, seeds);
+                let (solution, _) =
+                    solve_with_restarts(context, processor, &mut SeedStream::new(5), get_initial)?;
+                let mut board = solution.check(context)?;
+                if fails && attempt == 1 {
+                    board.cols[0] = board.cols[1];
                 }
-            },
-        );
+                if attempt > 0 || executor.backend == Backend::Cpu {
+                    return crate::check::PendingSolution::new(board).check(context);
+                }
+            }
+        });
         let (board, summary) = result.unwrap();
         (board, summary, attempt_count.into_inner())
     }

@@ -65,13 +65,14 @@ impl Given {
             return Ok(input.answer_each(&self.file, answer));
         }
         let (output, given) = (self.output.open()?, input.read_board(&self.file)?.into_placement());
-        output::check_size(&output, given.0.board().n().into(), 1)?;
+        let board = given.0.board();
+        output::check_size(&output, board.n().into(), 1)?;
         session.record_seed(None);
         let solution = self.trace.record(session, |solver| repair(&solver, &given))?;
         let moved = format_count(solution.effort.moved.unwrap_or(0), "queen");
         let note = if solution.effort.minimal == Some(true) { ", the fewest possible" } else { "" };
         session.console.add_line(describe_solution(&solution, format!("Moved {moved}{note}.")));
-        let drawing = Drawing::from_solution(&solution.board).given(given.0.board());
+        let drawing = Drawing::from_solution(&solution.board).given(board);
         output::write_board(output, drawing, session).map(|()| Outcome::Solved(solution))
     }
 }

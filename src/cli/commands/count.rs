@@ -7,6 +7,7 @@ use nqueens::report::{format_count, format_integer, format_seconds};
 use nqueens::{CountOptions, Progress, Shard, Solver};
 
 use super::{Base, Gpu, Json, Outcome, Seed, Session, SeveralGpus};
+use crate::cli::each::Answer;
 use crate::cli::enumeration::{EnumerationInput, Puzzle};
 use crate::cli::summary::describe_run;
 
@@ -47,15 +48,12 @@ impl Count {
         session.accept_options(if self.input.is_plain() { &options[1..] } else { &options[..3] });
         if let Some(path) = self.input.from.as_ref().filter(|_| self.each) {
             return Ok(self.input.create_input(session)?.answer_each(path, |puzzle| {
-                let (solver, unique) = (&session.solver, self.input.unique);
-                let count = |()| solver.count_avoiding(&puzzle.board, &puzzle.forbidden, unique);
-                Ok(puzzle
-                    .check_rows()
-                    .ok()
-                    .map(count)
-                    .transpose()?
-                    .map_or(0, |it| it.solutions)
-                    .into())
+                let (Ok(()), solver) = (puzzle.check_rows(), &session.solver) else {
+                    return Ok(Answer::Count(0));
+                };
+                let count =
+                    solver.count_avoiding(&puzzle.board, &puzzle.forbidden, self.input.unique)?;
+                Ok(Answer::Count(count.solutions))
             }));
         }
         let (result, job) = session.solver.summarize(|solver| self.run_count(session, &solver));
@@ -99,8 +97,8 @@ impl Count {
             (Puzzle::Plain(n), _) if n > max_n => {
                 bail!("N must be between 1 and {max_n}, but is {n}; {advice}")
             }
-            (Puzzle::Given(board, blocked), _) => {
-                solver.count_avoiding(&board, &blocked, unique)?
+            (Puzzle::Given(board, forbidden), _) => {
+                solver.count_avoiding(&board, &forbidden, unique)?
             }
             (Puzzle::SharedRow(_), _) => {
                 console.add_line(0);

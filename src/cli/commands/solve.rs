@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use nqueens::draw::Drawing;
 use nqueens::report::{format_count, format_integer};
-use nqueens::{JobSummary, Placement, Solution, Start, format};
+use nqueens::{JobSummary, Placement, Start, format};
 
 use super::{Base, CommonOption, Json, Outcome, Session};
 use crate::cli::number::{parse_board_size, parse_integer, parse_positive, parse_range};
@@ -124,12 +124,13 @@ impl Solve {
             (0..count).try_for_each(|index| {
                 let seed = session.options.seed().wrapping_add(index);
                 let solver = session.solver.clone().seed(seed);
-                let mut board;
-                if self.start_only {
-                    board = solver.start(n, start)?
+                let mut board = if self.start_only {
+                    solver.start(n, start)?
                 } else {
-                    Solution { board, run, .. } = solver.solve(n, start)?
-                }
+                    let solution = solver.solve(n, start)?;
+                    run = solution.run;
+                    solution.board
+                };
                 if let Some(keep) = self.keep {
                     board = solver.keep(board, keep as u32)?;
                 }

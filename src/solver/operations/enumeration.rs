@@ -128,8 +128,8 @@ impl Solver {
             Ok((count::apply_symmetry(context, n, unique, subtotal.solutions)?, subtotal))
         };
         let cost = CostEstimate::for_count(n, shard);
-        let ((subtotal, tasks), summary) = self.executor.run_on_all(cost, shaders, run_job)?;
-        let Subtotal { tasks, tasks_resumed, checkpoint_error, .. } = tasks;
+        let ((subtotal, result), summary) = self.executor.run_on_all(cost, shaders, run_job)?;
+        let Subtotal { tasks, tasks_resumed, checkpoint_error, .. } = result;
         Ok(ShardCount { subtotal, tasks, tasks_resumed, checkpoint_error, run: summary.run })
     }
 }

@@ -147,16 +147,12 @@ impl Solver {
     ) -> Result<Solution> {
         check_board_size(n.into())?;
         memory::check_available_memory(4 * u64::from(n) + local_search::get_working_bytes(n))?;
-        let ((board, effort), JobSummary { run, candidates, swaps, restarts, method, .. }) =
-            self.executor.run(
-                cost,
-                |_: &_| list_shaders(),
-                |context, processor| {
-                    let (solution, effort) =
-                        search(context, processor, &mut SeedStream::new(self.seed))?;
-                    Ok((solution.check(context)?, effort))
-                },
-            )?;
+        let job = |context: &Context, processor: &dyn Processor| {
+            let (solution, effort) = search(context, processor, &mut SeedStream::new(self.seed))?;
+            Ok((solution.check(context)?, effort))
+        };
+        let ((board, effort), summary) = self.executor.run(cost, |_: &_| list_shaders(), job)?;
+        let JobSummary { run, candidates, swaps, restarts, method, .. } = summary;
         let effort = Effort { candidates, swaps, restarts, method, ..effort };
         Ok(Solution { board, effort, run })
     }
