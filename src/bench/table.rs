@@ -46,8 +46,9 @@ impl Table {
     }
 
     pub fn to_markdown(&self) -> String {
-        let legend = self.legend.iter().map(|line| format!("- {}\n", escape(line)));
-        let format_line = |row: &TableRow| format!("| {} |\n", row.iter().map(escape).join(" | "));
+        let legend = self.legend.iter().map(|line| format!("- {}\n", escape_text(line)));
+        let format_line =
+            |row: &TableRow| format!("| {} |\n", row.iter().map(escape_text).join(" | "));
         let mut lines: Vec<_> = self.rows.iter().map(format_line).collect();
         lines.insert(1, format!("|:--|{}\n", "--:|".repeat(WIDTHS.len() - 1)));
         legend.chain(["\n".to_owned()]).chain(lines).collect()
@@ -119,7 +120,7 @@ fn or_dash(cell: Option<String>) -> String {
 }
 
 /// Makes `text` literal in Markdown.
-fn escape(text: impl AsRef<str>) -> String {
+fn escape_text(text: impl AsRef<str>) -> String {
     let escape_char = |character: char| match character {
         _ if character.is_control() => " ".to_owned(),
         _ if "\\`*_[]<>|&~".contains(character) => format!("\\{character}"),

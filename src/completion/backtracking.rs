@@ -3,9 +3,9 @@
 //! The search runs in slices. In each, every subtree receives the same number of nodes, and the
 //! first subtree with a solution wins. Subtrees are split only between slices.
 
-use super::problem::{Decision, MINOR_DIVISOR, Problem, Strategy, get_budget, return_proof};
+use super::problem::{Decision, Problem, SECONDARY_DIVISOR, Strategy, get_budget, return_proof};
 use crate::error::Proof;
-use crate::residual::{Backtracker, Domains, MAX_QUEENS, Order, Status};
+use crate::residual::{Backtracker, Domains, MAX_QUEENS, Order, SearchStatus};
 use crate::runtime::Method;
 use crate::util::random::SeedStream;
 
@@ -38,7 +38,8 @@ impl Strategy for Backtracking {
                 domains
             }
         };
-        let share = get_budget(round) / if problem.needs_guidance()? { MINOR_DIVISOR } else { 1 };
+        let share =
+            get_budget(round) / if problem.needs_guidance()? { SECONDARY_DIVISOR } else { 1 };
         let (word_budget, word_count) = (share.max(get_budget(0) / 2), domains.get_word_count());
         let max_subtrees = (MAX_TOTAL_WORDS / word_count / (domains.get_queen_count() as u64 + 1))
             .clamp(1, MAX_SUBTREES);
@@ -48,11 +49,11 @@ impl Strategy for Backtracking {
             let node_budget = (SLICE_WORDS / word_count).max(1);
             let resume = |subtree: &mut Backtracker| subtree.resume(context, domains, node_budget);
             let statuses = context.try_parallel_map(&mut self.subtrees, resume)?;
-            if let Some(winner) = statuses.iter().position(|&it| it == Status::Satisfiable) {
+            if let Some(winner) = statuses.iter().position(|&it| it == SearchStatus::Satisfiable) {
                 return problem.accept_queens(self.subtrees[winner].iter_queens(domains));
             }
             let mut statuses = statuses.into_iter();
-            self.subtrees.retain(|_| statuses.next() == Some(Status::Unknown));
+            self.subtrees.retain(|_| statuses.next() == Some(SearchStatus::Unknown));
             if self.subtrees.is_empty() {
                 return return_proof(Proof::Exhausted);
             }

@@ -1,24 +1,22 @@
 //! Depth-first search that takes the heaviest square of the [`Relaxation`] first, and prunes with
 //! its certificates. Backtracking fills the last rows.
 
-use std::iter::zip;
-
 use itertools::Itertools;
 
 use super::certificate::Lines;
 use super::problem::{
-    Decision, MAX_UNGUIDED_ROWS, MINOR_DIVISOR, Problem, Strategy, get_budget, return_proof,
+    Decision, MAX_UNGUIDED_ROWS, Problem, SECONDARY_DIVISOR, Strategy, get_budget, return_proof,
 };
 use super::relaxation::{MAX_SQUARES, Relaxation, Snapshot};
 use crate::error::{Proof, Result};
-use crate::residual::{Backtracker, Domains, Order, ResidualProblem, Status};
+use crate::residual::{Backtracker, Domains, Order, ResidualProblem, SearchStatus};
 use crate::runtime::Method;
 use crate::util::random::{SeedStream, hash};
 
 const UNGUIDED_NODE_BUDGET: u64 = 1 << 15;
 
 /// The status of a search, and its queens if that is `Satisfiable`.
-type Outcome = (Status, Vec<(u32, u32)>);
+type SearchResult = (SearchStatus, Vec<(u32, u32)>);
 
 /// Solves the relaxation, and searches under its guidance.
 #[derive(Default)]
@@ -47,11 +45,11 @@ impl Strategy for GuidedSearch {
         if !root.has_open_lines(row_count) {
             return return_proof(Proof::Exhausted);
         }
-        let share = if problem.needs_guidance()? { budget } else { budget / MINOR_DIVISOR };
+        let share = if problem.needs_guidance()? { budget } else { budget / SECONDARY_DIVISOR };
         if !*has_converged {
             match root.resume(context, share.max(get_budget(1)))? {
-                Status::Unsatisfiable => return return_proof(Proof::Relaxation),
-                status => *has_converged = status == Status::Satisfiable,
+                SearchStatus::Unsatisfiable => return return_proof(Proof::Relaxation),
+                status => *has_converged = status == SearchStatus::Satisfiable,
             }
         }
         self.remaining_steps += i128::from(share);
@@ -66,9 +64,9 @@ impl Strategy for GuidedSearch {
             let first_step = relaxation.step_count;
             let max_failures = 16 * u64::from(get_luby_term(self.restart_count));
             match search_guided(problem, &mut relaxation, max_failures, seeds)? {
-                (Status::Satisfiable, queens) => return problem.accept_queens(queens),
-                (Status::Unsatisfiable, _) => return return_proof(Proof::Exhausted),
-                (Status::Unknown, _) => {}
+                (SearchStatus::Satisfiable, queens) => return problem.accept_queens(queens),
+                (SearchStatus::Unsatisfiable, _) => return return_proof(Proof::Exhausted),
+                (SearchStatus::Unknown, _) => {}
             }
             self.remaining_steps -= i128::from(relaxation.step_count - first_step);
         }
@@ -98,7 +96,7 @@ fn search_guided(
     relaxation: &mut Relaxation,
     max_failures: u64,
     seeds: &mut SeedStream,
-) -> Result<Outcome> {
+) -> Result<SearchResult> {
     let (context, residual) = (problem.setup.context, problem.get_residual()?);
     let root = relaxation.create_snapshot();
     let mut path: Vec<(Lines, Snapshot)> = Vec::new();
@@ -110,11 +108,11 @@ fn search_guided(
         let mut is_viable = relaxation.has_open_lines(remaining_rows);
         if is_viable && remaining_rows <= MAX_UNGUIDED_ROWS {
             let (status, mut queens) = fill_last_rows(problem, relaxation)?;
-            if status == Status::Satisfiable {
+            if status == SearchStatus::Satisfiable {
                 queens.extend(path.iter().map(|&(lines, _)| get_position(residual, lines)));
                 return Ok((status, queens));
             }
-            is_exhaustive &= status == Status::Unsatisfiable;
+            is_exhaustive &= status == SearchStatus::Unsatisfiable;
             is_viable = false;
         }
         if is_viable {
@@ -124,20 +122,21 @@ fn search_guided(
         if is_viable {
             let queen = select_square(relaxation, seeds.next_seed());
             path.push((queen, relaxation.create_snapshot()));
-            relaxation
-                .remove_squares(|it| zip(it, &queen).fold(false, |any, (a, b)| any | (a == b)));
+            relaxation.remove_squares(|lines| {
+                (0..4).fold(false, |shares, kind| shares | (lines[kind] == queen[kind]))
+            });
         } else if let Some((queen, snapshot)) = path.pop() {
             failure_count += 1;
             relaxation.restore(&snapshot);
             relaxation.remove_squares(|lines| *lines == queen);
         } else if is_exhaustive {
-            return Ok((Status::Unsatisfiable, Vec::new()));
+            return Ok((SearchStatus::Unsatisfiable, Vec::new()));
         } else {
             break;
         }
     }
     relaxation.restore(&root);
-    Ok((Status::Unknown, Vec::new()))
+    Ok((SearchStatus::Unknown, Vec::new()))
 }
 
 fn get_position(residual: &ResidualProblem, [row, col, ..]: Lines) -> (u32, u32) {
@@ -156,7 +155,7 @@ fn select_square(relaxation: &Relaxation, seed: u32) -> Lines {
     relaxation.get_active_squares()[best.0 as usize]
 }
 
-fn fill_last_rows(problem: &Problem, relaxation: &mut Relaxation) -> Result<Outcome> {
+fn fill_last_rows(problem: &Problem, relaxation: &mut Relaxation) -> Result<SearchResult> {
     let (context, residual) = (problem.setup.context, problem.get_residual()?);
     let squares = relaxation.get_active_squares().iter();
     let positions = Vec::from_iter(squares.map(|&lines| get_position(residual, lines)));

@@ -20,7 +20,7 @@ pub(super) const MAX_BACKTRACKING_FIRST: u32 = 64;
 pub(super) const MAX_UNGUIDED_ROWS: usize = 24;
 
 /// The less suitable of backtracking and guided search gets a round's budget divided by this.
-pub(super) const MINOR_DIVISOR: u64 = 16;
+pub(super) const SECONDARY_DIVISOR: u64 = 16;
 
 /// A method's budget in `round`, in steps of about a nanosecond.
 pub(super) fn get_budget(round: u32) -> u64 {

@@ -12,7 +12,7 @@ use super::certificate::{Lines, is_refutation};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::memory;
-use crate::residual::{ResidualProblem, Status};
+use crate::residual::{ResidualProblem, SearchStatus};
 use crate::runtime::Context;
 use crate::util::random::get_scatter_stride;
 
@@ -197,7 +197,7 @@ impl Relaxation {
     }
 
     /// Continues for about `step_budget` steps, or to convergence. Every line must have a square.
-    pub fn resume(&mut self, context: &Context, step_budget: u64) -> Result<Status> {
+    pub fn resume(&mut self, context: &Context, step_budget: u64) -> Result<SearchStatus> {
         let end = self.step_count + step_budget;
         while self.step_count < end {
             let (earlier, mut max_step) = (self.create_snapshot(), 0.0);
@@ -206,14 +206,14 @@ impl Relaxation {
                 max_step = self.run_round();
             }
             if max_step < CONVERGED_STEP {
-                return Ok(Status::Satisfiable);
+                return Ok(SearchStatus::Satisfiable);
             }
             // The change lacks the offset that the entropy adds, so it is often a certificate sooner.
             if self.is_refuted(Some(&earlier)) || self.is_refuted(None) {
-                return Ok(Status::Unsatisfiable);
+                return Ok(SearchStatus::Unsatisfiable);
             }
             self.recompute_masses();
         }
-        Ok(Status::Unknown)
+        Ok(SearchStatus::Unknown)
     }
 }

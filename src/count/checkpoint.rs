@@ -202,9 +202,9 @@ impl CheckpointStore {
     pub fn start(&mut self, empty: Checkpoint) -> Result<Checkpoint> {
         if let Some(saved) = &self.saved {
             let get_job = |it: &Checkpoint| (it.identity, it.shard, it.tasks);
-            let (found, found_shard, _) = get_job(saved);
-            let (path, (expected, expected_shard, _)) = (self.path.clone(), get_job(&empty));
             if get_job(saved) != get_job(&empty) {
+                let (path, found, found_shard) = (self.path.clone(), saved.identity, saved.shard);
+                let (expected, expected_shard) = (empty.identity, empty.shard);
                 return Err(OtherJob { path, found, found_shard, expected, expected_shard });
             }
             self.saved_tasks = Some(saved.tasks_done).filter(|&done| done == saved.tasks);

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::geometry::Line;
 use crate::model::{Board, Puzzle};
 use crate::residual::frontier::{Frontier, Row};
-use crate::residual::{Backtracker, Domains, Order, Status};
+use crate::residual::{Backtracker, Domains, Order, SearchStatus};
 use crate::runtime::Context;
 use crate::util::bitset::low_bits;
 
@@ -46,7 +46,7 @@ impl CompletionBatches {
 
     /// Moves to the next batch, and returns its size, which may be zero.
     pub fn next_batch(&mut self, context: &Context, domains: &Domains) -> Result<Option<usize>> {
-        if self.search.resume(context, domains, u64::MAX)? != Status::Satisfiable {
+        if self.search.resume(context, domains, u64::MAX)? != SearchStatus::Satisfiable {
             return Ok(None);
         }
         self.search.iter_queens(domains).for_each(|(row, col)| self.cols[row as usize] = col);

@@ -43,13 +43,12 @@ impl OutputFile {
     /// `ErrorKind::StorageFull`.
     pub fn check_free_space(&self, bytes: u64) -> io::Result<()> {
         let Sink::Replacing { target, .. } = &self.0 else { return Ok(()) };
-        let free_bytes = get_free_bytes(get_directory(target)).unwrap_or(u64::MAX);
+        let free_bytes = get_free_bytes(get_directory(target)).filter(|&free| free < bytes);
+        let Some(free_bytes) = free_bytes else { return Ok(()) };
         let [needed, free] = [bytes, free_bytes].map(|it| bytesize::ByteSize(it).display().si());
         let message =
             format!("not enough space: the file needs at least {needed}, and {free} is free");
-        (bytes <= free_bytes)
-            .then_some(())
-            .ok_or(io::Error::new(io::ErrorKind::StorageFull, message))
+        Err(io::Error::new(io::ErrorKind::StorageFull, message))
     }
 
     /// Replaces the old file with the new one, and syncs it. A file that a rename cannot replace, or

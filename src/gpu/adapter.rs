@@ -76,11 +76,11 @@ pub fn are_drivers_loaded() -> bool {
     ARE_DRIVERS_LOADED.load(Relaxed)
 }
 
-pub(super) type Found = (Adapter, wgpu::Adapter);
+pub(super) type AdapterEntry = (Adapter, wgpu::Adapter);
 
 /// Loads the drivers once for the process: some crash if two threads do so at the same time.
-fn enumerate_adapters() -> &'static [Found] {
-    static ADAPTERS: OnceLock<Vec<Found>> = OnceLock::new();
+fn enumerate_adapters() -> &'static [AdapterEntry] {
+    static ADAPTERS: OnceLock<Vec<AdapterEntry>> = OnceLock::new();
     ARE_DRIVERS_LOADED.store(true, Relaxed);
     ADAPTERS.get_or_init(|| {
         let handles = [wgpu::Backends::DX12.complement(), wgpu::Backends::DX12].map(list_handles);
@@ -126,7 +126,7 @@ fn describe_adapter(handle: &wgpu::Adapter) -> Adapter {
 
 /// The adapter whose index is `query` or whose name contains it. The default query is
 /// `WGPU_ADAPTER_NAME`, and an empty one matches the first adapter.
-pub(crate) fn find_adapter(query: Option<&String>) -> Result<&'static Found, AdapterError> {
+pub(crate) fn find_adapter(query: Option<&String>) -> Result<&'static AdapterEntry, AdapterError> {
     let adapters = enumerate_adapters();
     let query = query.cloned().or(std::env::var("WGPU_ADAPTER_NAME").ok()).unwrap_or_default();
     // A number that is too large for an index is part of a name, as in "4090".

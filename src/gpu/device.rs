@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use wgpu::{Buffer, BufferDescriptor, BufferUsages};
 
-use super::adapter::Found;
+use super::adapter::AdapterEntry;
 use super::{Adapter, AdapterKind, Program, Shader, memory_budget};
 use crate::error::{Error, GpuError, Result};
 use crate::memory;
@@ -44,7 +44,7 @@ pub(crate) struct Device {
 }
 
 impl Device {
-    pub fn open((adapter, handle): &Found, max_segment_bytes: Option<u64>) -> Result<Self> {
+    pub fn open((adapter, handle): &AdapterEntry, max_segment_bytes: Option<u64>) -> Result<Self> {
         // Some drivers crash when two threads create devices at once.
         static OPEN_LOCK: Mutex<()> = Mutex::new(());
         let _guard = lock(&OPEN_LOCK);

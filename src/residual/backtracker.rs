@@ -9,7 +9,7 @@ use std::ops::{Range, RangeInclusive};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u64x8};
 
-use self::Status::{Satisfiable, Unknown, Unsatisfiable};
+use self::SearchStatus::{Satisfiable, Unknown, Unsatisfiable};
 use super::Square;
 use super::bipartite::BipartiteMatching;
 use super::domains::{Domains, LANES};
@@ -44,7 +44,7 @@ pub(crate) enum Order {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Status {
+pub(crate) enum SearchStatus {
     Satisfiable,
     Unsatisfiable,
     /// The node budget ran out.
@@ -98,7 +98,12 @@ impl Backtracker {
     }
 
     /// Continues to the next solution, for at most `budget` placements.
-    pub fn resume(&mut self, context: &Context, domains: &Domains, budget: u64) -> Result<Status> {
+    pub fn resume(
+        &mut self,
+        context: &Context,
+        domains: &Domains,
+        budget: u64,
+    ) -> Result<SearchStatus> {
         if self.path.is_empty() {
             let is_repeat = std::mem::replace(&mut self.has_started, true);
             return Ok(if is_repeat { Unsatisfiable } else { Satisfiable });
@@ -160,7 +165,13 @@ impl Backtracker {
     }
 
     #[inline(always)]
-    fn explore<S: Simd>(&mut self, simd: S, domains: &Domains, planes: usize, end: u64) -> Status {
+    fn explore<S: Simd>(
+        &mut self,
+        simd: S,
+        domains: &Domains,
+        planes: usize,
+        end: u64,
+    ) -> SearchStatus {
         let (queen_count, height) = (domains.get_queen_count(), domains.height);
         let (shape, size) = ((planes, height), planes * height);
         let grids = &mut *self.grids;

@@ -9,7 +9,7 @@ mod domains;
 pub(crate) mod frontier;
 mod problem;
 
-pub(crate) use backtracker::{Backtracker, Order, Status};
+pub(crate) use backtracker::{Backtracker, Order, SearchStatus};
 pub(crate) use bipartite::BipartiteMatching;
 pub(crate) use domains::{Domains, MAX_QUEENS};
 pub(crate) use problem::{ResidualProblem, Square, check_not_forbidden};

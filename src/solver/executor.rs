@@ -29,9 +29,9 @@ impl Processor for Gpu {}
 type Summarized<T> = Result<(T, JobSummary)>;
 
 /// A job that any backend can run.
-pub(super) trait Job<T>: Fn(&Context, &dyn Processor) -> Result<T> + Sync {}
+pub(super) trait BackendJob<T>: Fn(&Context, &dyn Processor) -> Result<T> + Sync {}
 
-impl<T, F: Fn(&Context, &dyn Processor) -> Result<T> + Sync> Job<T> for F {}
+impl<T, F: Fn(&Context, &dyn Processor) -> Result<T> + Sync> BackendJob<T> for F {}
 
 /// The options that decide how jobs run, and the resources that they share.
 #[derive(Clone, derive_more::Debug, Default)]
@@ -61,7 +61,7 @@ impl Executor {
         &self,
         cost: CostEstimate,
         shaders: impl ShaderList,
-        job: impl Job<T>,
+        job: impl BackendJob<T>,
     ) -> Summarized<T> {
         self.run_in_pool(cost, |context, run| match self.backend {
             Backend::Cpu => job(context, &Cpu),
@@ -135,7 +135,7 @@ impl Executor {
         cost: CostEstimate,
         shaders: impl ShaderList,
         run: &mut Run,
-        job: &impl Job<T>,
+        job: &impl BackendJob<T>,
     ) -> Result<T> {
         let thread_count = context.thread_count;
         if let Some(reason) = self.rule_out_gpu(context, cost) {
@@ -176,7 +176,12 @@ impl Executor {
         job(context, &Cpu)
     }
 
-    fn run_on_gpu<T>(context: &Context, gpu: &Gpu, run: &mut Run, job: &impl Job<T>) -> Result<T> {
+    fn run_on_gpu<T>(
+        context: &Context,
+        gpu: &Gpu,
+        run: &mut Run,
+        job: &impl BackendJob<T>,
+    ) -> Result<T> {
         let result = job(context, gpu).map_err(|error| match error {
             Error::CheckFailed(violation) => GpuError::InvalidResult(violation).into(),
             other => other,

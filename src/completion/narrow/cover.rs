@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::lines::NarrowLine;
 use crate::error::Result;
-use crate::residual::{BipartiteMatching, Status};
+use crate::residual::{BipartiteMatching, SearchStatus};
 use crate::runtime::Context;
 use crate::util::random::SeedStream;
 
@@ -91,15 +91,20 @@ impl CoverSearch {
         self.failure_count == 0 && self.path.iter().all(|&(.., has_alternative)| !has_alternative)
     }
 
-    pub fn run(&mut self, context: &Context, steps: u64, seeds: &mut SeedStream) -> Result<Status> {
+    pub fn run(
+        &mut self,
+        context: &Context,
+        steps: u64,
+        seeds: &mut SeedStream,
+    ) -> Result<SearchStatus> {
         if !self.has_matchings(context)? {
-            return Ok(Status::Unsatisfiable);
+            return Ok(SearchStatus::Unsatisfiable);
         }
         // The budget excludes the steps of a search that never backtracks.
         let (step_budget, mut next_restart) = (steps + (self.required.len() as u64).pow(2), 16);
         while self.step_count < step_budget {
             context.check_interrupt()?;
-            let Some(line) = self.select_line() else { return Ok(Status::Satisfiable) };
+            let Some(line) = self.select_line() else { return Ok(SearchStatus::Satisfiable) };
             if self.lines[line].open_count > 0 {
                 context.counters.candidates.add(1u32);
                 self.place_queen(line, seeds);
@@ -108,7 +113,7 @@ impl CoverSearch {
             self.lines[line].failure_count += 1;
             self.failure_count += 1;
             let depth = self.path.iter().rposition(|&(.., has_alternative)| has_alternative);
-            let Some(depth) = depth else { return Ok(Status::Unsatisfiable) };
+            let Some(depth) = depth else { return Ok(SearchStatus::Unsatisfiable) };
             let refuted_square = self.path[depth].0;
             self.backtrack_to(depth);
             self.close_square(refuted_square);
@@ -117,7 +122,7 @@ impl CoverSearch {
                 next_restart += next_restart / 4;
             }
         }
-        Ok(Status::Unknown)
+        Ok(SearchStatus::Unknown)
     }
 
     /// Whether the required rows, and likewise the columns, can have different lines of each kind.

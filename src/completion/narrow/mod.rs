@@ -13,7 +13,7 @@ use super::problem::{
     Decision, MAX_BACKTRACKING_FIRST, Problem, Setup, Strategy, get_budget, return_proof,
 };
 use crate::error::{Error, Proof};
-use crate::residual::{MAX_QUEENS, Status};
+use crate::residual::{MAX_QUEENS, SearchStatus};
 use crate::runtime::Method;
 use crate::util::random::SeedStream;
 
@@ -45,9 +45,9 @@ impl Strategy for NarrowSearch {
         context.set_method(Method::NarrowSearch);
         let mut search = CoverSearch::new(narrow_lines, seeds);
         match search.run(context, get_budget(round), seeds)? {
-            Status::Unknown => Ok(None),
-            Status::Unsatisfiable => return_proof(Proof::NarrowLines { line_count }),
-            Status::Satisfiable => {
+            SearchStatus::Unknown => Ok(None),
+            SearchStatus::Unsatisfiable => return_proof(Proof::NarrowLines { line_count }),
+            SearchStatus::Satisfiable => {
                 let board = problem.extend_given(search.iter_queens())?;
                 if !search.is_forced() {
                     problem.next_narrow_round.set(round + 1);

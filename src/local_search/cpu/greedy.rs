@@ -94,7 +94,7 @@ impl<'a> GreedyAssigner<'a> {
                 let (tile, safe) = (&tiles[index], &mut safe_squares[index]);
                 let choices = [samples.first_windows[index], samples.second_windows[index]];
                 let window = tile.select_window(choices);
-                *safe = tile.find_safe(simd, windows.width, row_index, window);
+                *safe = tile.find_squares(simd, windows.width, row_index, window);
                 assigned |= u32::from(safe.word_mask != 0) << index;
             }
             // Each turn tries one more window in every tile that has no square yet.
@@ -105,7 +105,7 @@ impl<'a> GreedyAssigner<'a> {
                 for index in iter_tiles(selected ^ assigned) {
                     let (tile, safe) = (&tiles[index], &mut safe_squares[index]);
                     let window = if safe.window + 1 == windows.count { 0 } else { safe.window + 1 };
-                    *safe = tile.find_safe(simd, windows.width, row_index, window);
+                    *safe = tile.find_squares(simd, windows.width, row_index, window);
                     assigned |= u32::from(safe.word_mask != 0) << index;
                 }
             }

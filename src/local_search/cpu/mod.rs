@@ -24,6 +24,8 @@ use crate::sweep;
 use crate::util::bitset::{self, BitSet};
 use crate::util::chunk_ranges;
 
+const TASK_BLOCKS: u32 = 512;
+
 impl SearchBackend for Cpu {
     fn create_kernels<'a>(&'a self, setup: SearchSetup<'a>) -> Result<Box<dyn Kernels + 'a>> {
         Ok(Box::new(CpuKernels {
@@ -62,7 +64,7 @@ struct CpuKernels<'a> {
 impl CpuKernels<'_> {
     /// The indices whose bit in `set` equals `value`, block by block in `order`.
     fn list_indices(&self, set: &BitSet, value: bool, order: BlockOrder) -> Result<Vec<u32>> {
-        let (n, tasks) = (self.board.n(), chunk_ranges(order.position_mask + 1, 512));
+        let (n, tasks) = (self.board.n(), chunk_ranges(order.position_mask + 1, TASK_BLOCKS));
         let lists = self.context.parallel_map(tasks, |positions| {
             let mut indices = Vec::new();
             dispatch!(self.context.simd, _simd => for position in positions {

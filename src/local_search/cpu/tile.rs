@@ -110,7 +110,7 @@ impl Tile {
 
     /// The safe squares of a row in `window`, which has `width` columns.
     #[inline(always)]
-    pub fn find_safe<S: Simd>(&self, simd: S, width: u32, row: u32, window: u32) -> SafeSquares {
+    pub fn find_squares<S: Simd>(&self, simd: S, width: u32, row: u32, window: u32) -> SafeSquares {
         let first_col = window * width;
         let (diag, anti) = (self.first_diag - row + first_col, self.first_anti + row + first_col);
         let attacked = load_window::<_, DIAG_WORDS>(simd, &self.diags, diag)

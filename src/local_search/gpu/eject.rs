@@ -1,6 +1,6 @@
 //! Runs `shaders/local_search/eject.wgsl`.
 
-use super::{SetParams, State};
+use super::{DeviceState, SetParams};
 use crate::error::{Result, check_invariant};
 use crate::gpu::{Dispatch, Shader, Stream, build_shader, shader_struct};
 use crate::local_search::kernels::{CHAIN_GROUP_SIZE, EjectionStep, Round, RoundCounts};
@@ -31,8 +31,9 @@ pub(super) fn get_shader() -> Shader {
         .with_accumulators(["MEMBER_COUNT", "EVALUATED_CHAINS", "FINISHED_CHAINS"])
 }
 
-pub fn run_round(stream: &mut Stream, state: &State, round: &Round) -> Result<RoundCounts> {
-    let State { n, swap_row_count, ref lists, ref candidates, ref states, ref table, .. } = *state;
+pub fn run_round(stream: &mut Stream, state: &DeviceState, round: &Round) -> Result<RoundCounts> {
+    let DeviceState { n, swap_row_count, ref lists, ref candidates, ref states, ref table, .. } =
+        *state;
     let (program, boards) = (state.device.get_program(&get_shader())?, &state.board.cols.segments);
     let [diags, antis, _] = state.occupied_lines.each_ref().map(|lines| &lines.segments);
     let [rows_offset, cols_offset] = state.get_list_offsets(state.round_count);

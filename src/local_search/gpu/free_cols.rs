@@ -1,6 +1,6 @@
 //! Runs `shaders/local_search/free_cols.wgsl`.
 
-use super::{SetParams, State};
+use super::{DeviceState, SetParams};
 use crate::error::Result;
 use crate::geometry::Line;
 use crate::gpu::{Dispatch, Shader, Stream, build_shader, shader_struct};
@@ -14,7 +14,7 @@ pub(super) fn get_shader() -> Shader {
     build_shader!(Params, ["local_search/tiling", "local_search/free_cols"])
 }
 
-pub(super) fn mark_free_cols(stream: &mut Stream, state: &State) -> Result<()> {
+pub(super) fn mark_free_cols(stream: &mut Stream, state: &DeviceState) -> Result<()> {
     let program = state.device.get_program(&get_shader())?;
     for occupied in &state.occupied_lines[Line::Col as usize].segments {
         let segment_residues = occupied.items.len() as u32;

@@ -1,6 +1,6 @@
 //! Runs `shaders/local_search/greedy.wgsl`.
 
-use super::{SetParams, State};
+use super::{DeviceState, SetParams};
 use crate::device_board::BatchParams;
 use crate::error::Result;
 use crate::gpu::{Dispatch, Shader, Stream, build_shader, shader_struct};
@@ -32,7 +32,7 @@ pub(super) fn get_shader() -> Shader {
         .with_accumulators(["ASSIGNED_ROWS"])
 }
 
-pub(super) fn run_pass(stream: &mut Stream, state: &State, pass: &GreedyPass) -> Result<()> {
+pub(super) fn run_pass(stream: &mut Stream, state: &DeviceState, pass: &GreedyPass) -> Result<()> {
     let (program, tiling) = (state.device.get_program(&get_shader())?, state.tiling);
     let [diags, antis, cols] = state.occupied_lines.each_ref().map(|lines| &lines.segments);
     let (&GreedyPass { ref row_residues, shift, seed }, slope) = (pass, tiling.slope());

@@ -43,7 +43,7 @@ impl SearchBackend for Gpu {
         }
         context.enter_phase(Phase::Setup);
         let device = self.wait_for_device(context)?;
-        let state = State::new(device, setup)?;
+        let state = DeviceState::new(device, setup)?;
         log::trace!("allocated the device buffers");
         let stream = Stream::new(device, context)?;
         Ok(Box::new(GpuKernels { stream, state, builder, is_modified: false }))
@@ -51,7 +51,7 @@ impl SearchBackend for Gpu {
 }
 
 /// The buffers of a search.
-struct State<'a> {
+struct DeviceState<'a> {
     device: &'a Device,
     setup: SearchSetup<'a>,
     n: u32,
@@ -80,7 +80,7 @@ struct State<'a> {
     round_count: u32,
 }
 
-impl<'a> State<'a> {
+impl<'a> DeviceState<'a> {
     fn new(device: &'a Device, setup: SearchSetup<'a>) -> Result<Self> {
         let (n, max_chains) = (setup.initial.n, setup.max_active_chains);
         let tiling = Tiling::new(n);
@@ -151,7 +151,7 @@ impl<'a> State<'a> {
 
 struct GpuKernels<'a> {
     stream: Stream<'a>,
-    state: State<'a>,
+    state: DeviceState<'a>,
     /// The host's board: the initial one, and in the end the solution.
     builder: BoardBuilder<'a>,
     /// Whether the device's board differs from the host's.

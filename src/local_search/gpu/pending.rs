@@ -2,7 +2,7 @@
 
 use wgpu::Buffer;
 
-use super::{State, free_cols};
+use super::{DeviceState, free_cols};
 use crate::error::Result;
 use crate::gpu::{Dispatch, Program, Shader, Stream, build_shader, shader_struct};
 use crate::local_search::kernels::{BLOCK_BITS, BlockOrder, Round};
@@ -29,14 +29,14 @@ pub(super) fn get_shader() -> Shader {
 
 /// One segment of a bitset, with the ranks of the whole set.
 #[derive(Clone, Copy)]
-struct Segment<'a> {
+struct RankedSegment<'a> {
     program: &'a Program,
     params: Params,
     /// The values, the bits and the ranks.
     buffers: [&'a Buffer; 3],
 }
 
-impl Segment<'_> {
+impl RankedSegment<'_> {
     fn record(&self, stream: &mut Stream, kernel: &'static str, count: u32) -> Result<()> {
         // An invocation reads up to 128 consecutive words.
         let dispatch = Dispatch::for_invocations(kernel, count, 16);
@@ -45,25 +45,29 @@ impl Segment<'_> {
 }
 
 /// The segments of the pending rows for `list` 0, and of the pending columns for 1.
-fn list_segments<'a>(state: &'a State, program: &'a Program, list: usize) -> Vec<Segment<'a>> {
+fn list_segments<'a>(
+    state: &'a DeviceState,
+    program: &'a Program,
+    list: usize,
+) -> Vec<RankedSegment<'a>> {
     let (set, order) = ([&state.board.row_flags, &state.free_cols][list], state.orders[list]);
     let segments = set.segments.iter().map(|segment| {
         let (first_index, index_count) = (segment.items.start, segment.items.len() as u32);
         let params = Params { first_index, index_count, order, ..Params::default() };
         let buffers = [&state.lists, &segment.buffer, &state.ranks[list]];
-        Segment { program, params, buffers }
+        RankedSegment { program, params, buffers }
     });
     segments.collect()
 }
 
-fn record_ranks(stream: &mut Stream, segments: &[Segment]) -> Result<()> {
+fn record_ranks(stream: &mut Stream, segments: &[RankedSegment]) -> Result<()> {
     for segment in segments {
         segment.record(stream, "count_blocks", segment.params.order.position_mask + 1)?;
     }
     segments[0].record(stream, "scan_blocks", 1)
 }
 
-pub(super) fn list_pending(stream: &mut Stream, state: &State) -> Result<u64> {
+pub(super) fn list_pending(stream: &mut Stream, state: &DeviceState) -> Result<u64> {
     let program = state.device.get_program(&get_shader())?;
     let [rows, cols] = [0, 1].map(|list| list_segments(state, &program, list));
     for (mut segment, board) in rows.iter().copied().zip(&state.board.cols.segments) {
@@ -78,7 +82,7 @@ pub(super) fn list_pending(stream: &mut Stream, state: &State) -> Result<u64> {
 
 /// Fills the lists of the current round from those of the previous one, and from the pending sets.
 /// It accumulates the number of surviving rows and columns.
-pub fn refill_chains(stream: &mut Stream, state: &State, round: &Round) -> Result<()> {
+pub fn refill_chains(stream: &mut Stream, state: &DeviceState, round: &Round) -> Result<()> {
     let program = &*state.device.get_program(&get_shader())?;
     for list in 0..2 {
         let [source_offset, target_offset] =
@@ -89,7 +93,7 @@ pub fn refill_chains(stream: &mut Stream, state: &State, round: &Round) -> Resul
             let params = Params { index_count, order, rank_count, ..Params::default() };
             let params = Params { source_offset, target_offset, ..params };
             let buffers = [&state.lists, &state.chain_marks, &state.ranks[2]];
-            let segment = Segment { program, params, buffers };
+            let segment = RankedSegment { program, params, buffers };
             segment.record(stream, "mark_active_chains", index_count.div_ceil(32))?;
             record_ranks(stream, &[segment])?;
             segment.record(stream, "select_values", rank_count)?;

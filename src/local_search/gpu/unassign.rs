@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{SetParams, State};
+use super::{DeviceState, SetParams};
 use crate::device_board::{BatchParams, BoardUploader, ROWS_PER_INVOCATION, RowBatch};
 use crate::error::{Result, check_invariant};
 use crate::geometry::Line;
@@ -32,13 +32,13 @@ pub(super) fn get_slot_count(row_count: u32) -> u32 {
 
 pub(super) struct Recorder<'a, 'b> {
     stream: &'a mut Stream<'b>,
-    state: &'a State<'b>,
+    state: &'a DeviceState<'b>,
     program: Arc<Program>,
     uploader: BoardUploader,
 }
 
 impl<'a, 'b> Recorder<'a, 'b> {
-    pub fn new(stream: &'a mut Stream<'b>, state: &'a State<'b>) -> Result<Self> {
+    pub fn new(stream: &'a mut Stream<'b>, state: &'a DeviceState<'b>) -> Result<Self> {
         let program = state.device.get_program(&get_shader())?;
         Ok(Self { stream, state, program, uploader: BoardUploader::new(&state.board) })
     }
@@ -100,7 +100,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
 
     /// Runs `kernel` for the first `count` segments of the lines: one if it does not access them.
     fn record(&mut self, kernel: Kernel, kind: Line, batch: &RowBatch, count: usize) -> Result<()> {
-        let State { occupied_lines, table, slot_filter, .. } = self.state;
+        let DeviceState { occupied_lines, table, slot_filter, .. } = self.state;
         let (rows, slot_mask) = (batch.params, get_slot_count(batch.params.row_count) - 1);
         occupied_lines[kind as usize].segments.iter().take(count).try_for_each(|segment| {
             let lines = self.state.get_set_params(segment);
