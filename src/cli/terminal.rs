@@ -8,7 +8,7 @@ use nqueens::draw::Drawing;
 pub const MAX_N: u32 = 40;
 
 /// The lines of a board, if it is small. They are plain, and can be read back, unless standard
-/// output is a terminal that takes colour.
+/// output is a terminal that takes color.
 pub fn render_board(drawing: &Drawing) -> Vec<String> {
     let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
         || std::env::var_os("TERM").is_some_and(|value| value == "dumb")

@@ -23,7 +23,7 @@ pub(crate) fn apply_symmetry(context: &Context, n: u32, unique: bool, total: u12
 /// Counts the solutions that are fixed by the rotation whose orbits have `orbit_len` squares.
 fn count_fixed(context: &Context, n: u32, orbit_len: u32) -> Result<u128> {
     let mut root = SymmetricBoard { n, orbit_len, occupied_rows: 0, occupied_lines: [0; 3] };
-    // A half turn maps the middle row to itself, so its queen is at the centre.
+    // A half turn maps the middle row to itself, so its queen is at the center.
     if n % 2 == 1 {
         root.place_queen(n / 2, n / 2);
     }

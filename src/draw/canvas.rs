@@ -149,7 +149,7 @@ impl Canvas {
         for element in &self.elements {
             match *element {
                 Element::Shape(ref outlines, color, width, _) => {
-                    // The rasteriser's cost is superlinear in the size of a path.
+                    // The rasterizer's cost is superlinear in the size of a path.
                     for path in outlines.chunks(32).filter_map(build_path) {
                         let stroke = Stroke { line_cap: LineCap::Round, ..Stroke::default() };
                         let paint = &create_paint(color, u8::MAX);

@@ -40,7 +40,7 @@ impl Uploader {
         Self { chunk_bytes, ring: VecDeque::new() }
     }
 
-    /// Records a copy of `items` to  the device.
+    /// Records a copy of `items` to the device.
     pub fn upload(&mut self, stream: &mut Stream, items: &[impl Pod], to: Position) -> Result<()> {
         self.upload_and_map(stream, bytemuck::cast_slice(items), to, |_, _| ()).map(drop)
     }

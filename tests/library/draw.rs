@@ -11,7 +11,7 @@ fn render(board: &Board, picture: Picture) -> Vec<u8> {
     bytes
 }
 
-/// The colour of each square's centre, on a chessboard with squares of 64 pixels.
+/// The color of each square's center, on a chessboard with squares of 64 pixels.
 fn sample_colors(png: &[u8], n: u32) -> impl Fn(u32, u32) -> [u8; 3] + use<> {
     let image = Pixmap::decode_png(png).unwrap();
     let [left, top] = [image.width(), image.height()].map(|side| side - 8 - 64 * n);
